@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from refiner.models.seq2seq import Seq2Seq
 
 FORMAT = 1
+CALIBRATION_FORMAT = 2
 RECORD = "run.json"
 CALIBRATION = "calibration.json"
 MAKES: dict[Stage, str] = {"warmup": "warmup", "critic": "critic", "interact": "generator", "calibrate": CALIBRATION}
@@ -57,17 +58,20 @@ class Run:
         return TrainedGenerator(task, model, self.config.draft_in, self.config.beams)
 
     def critic(self, task: Task, calibrated: bool = True) -> "TrainedCritic":
+        from refiner.critics.judge import Judge
         from refiner.critics.trained import Calibration, TrainedCritic
         from refiner.models.seq2seq import read_settings
 
-        model, settings, calibration = self._model("critic"), read_settings(self.path / "critic"), Calibration()
+        model, settings = self._model("critic"), read_settings(self.path / "critic")
+        calibration, weighs = Calibration(), True
         if calibrated:
-            saved = _read_json(self._finished(CALIBRATION))
-            calibration = Calibration(tuple(saved["weights"]), saved["bias"], saved["threshold"])
-        config = self.config
-        return TrainedCritic(
-            task, model, config.draft_in, config.critic_beams, settings["located"], settings["whole"], calibration
-        )
+            saved = _read_json(self._finished(CALIBRATION), CALIBRATION_FORMAT)
+            # Format 1 was fitted to solutions that were not weighed, and had no weight for being a revision.
+            weighs = saved["format"] > 1
+            weights = (*saved["weights"], *[0.0] * (not weighs))
+            calibration = Calibration(weights, saved["bias"], saved["threshold"])
+        judge = Judge(task, model, self.config.draft_in, self.config.critic_beams, weighs)
+        return TrainedCritic(judge, settings["located"], settings["whole"], calibration)
 
     def _model(self, part: str) -> "Seq2Seq":
         from refiner.models.seq2seq import Seq2Seq
@@ -83,15 +87,15 @@ class Run:
 def read_record(folder: Path) -> dict[str, Any]:
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder} is not a run: it has no {RECORD}. `refiner train` and `refiner demo` make one")
-    return _read_json(folder / RECORD)
+    return _read_json(folder / RECORD, FORMAT)
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def _read_json(path: Path, newest: int) -> dict[str, Any]:
     try:
         record = dict(json.loads(path.read_text(encoding="utf-8")))
-        newer = record["format"] > FORMAT
+        newer = record["format"] > newest
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
     if newer:
-        raise InputError(f"{path} has run format {record['format']}, and this release reads up to {FORMAT}: upgrade")
+        raise InputError(f"{path} has run format {record['format']}, and this release reads up to {newest}: upgrade")
     return record

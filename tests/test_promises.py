@@ -55,6 +55,16 @@ def test_a_format_1_run_opens(tiny_run, tmp_path):
     assert Refiner(tmp_path / "run", threshold=0).solve(QUESTION).turns[0].feedback.text == "#0 wrong operator"
 
 
+def test_a_format_2_calibration_opens(tiny_run, tmp_path):
+    shutil.copytree(tiny_run, tmp_path / "run")
+    stored = json.loads(Path(shutil.copy(STORED / "2" / "calibration.json", tmp_path / "run")).read_text())
+    calibration = Refiner(tmp_path / "run").critic.calibration
+    assert (list(calibration.weights), calibration.threshold) == (stored["weights"], stored["threshold"])
+    (tmp_path / "run" / "calibration.json").write_text(json.dumps(stored | {"format": 99}))
+    with pytest.raises(InputError, match="upgrade"):
+        Refiner(tmp_path / "run")
+
+
 @pytest.mark.parametrize(
     ("name", "read"),
     [

@@ -36,6 +36,8 @@ class Search:
     n: int
     top_p: float | None = None
     allowed: Sequence[Allowed] | None = None
+    least: float = 0.0
+    """Beams that are less likely are dropped."""
 
     def run(self, decoding: Decoding, prefixes: Any, mask: Any) -> list[list[Found]]:
         beams, device = self.top_p is None and self.n > 1, prefixes.device
@@ -54,6 +56,7 @@ class Search:
                 self._forbid(following, self.allowed, rows, written, columns)
             totals = scores[..., None] + following
             if beams:
+                totals = totals.masked_fill(totals.exp() < self.least, -torch.inf)
                 ends = totals[..., stopping].logsumexp(-1)
                 self._record(found, rows, torch.nn.functional.pad(written, (0, 1), value=self.stops[0]), ends)
                 scores, best = totals.masked_fill(stopping, -torch.inf).flatten(1).topk(min(self.n, len(columns)))

@@ -77,8 +77,12 @@ class Seq2Seq:
         *,
         top_p: float | None = None,
         allowed: Sequence[Allowed] | None = None,
+        least: float = 0.0,
     ) -> list[list[Output]]:
-        """`n` outputs for each prompt: the likeliest first, or, with `top_p`, nucleus samples."""
+        """`n` outputs for each prompt: the likeliest first, or, with `top_p`, nucleus samples.
+
+        A beam search may give up on outputs that are less likely than `least`.
+        """
         sources = [self.tokens.source(prompt) for prompt in prompts]
         prefixes = [(self.tokens.start, *self.tokens.of(prompt.prefix)) for prompt in prompts]
         groups = defaultdict(list)  # With absolute positions, prefixes of unequal length can't share a batch.
@@ -92,7 +96,7 @@ class Seq2Seq:
 
         def find(batch: Sequence[int]) -> list[list[Found]]:
             rules = None if allowed is None else [allowed[i] for i in batch]
-            search = Search(self.head, self.stops, self.max_output, n, top_p, rules)
+            search = Search(self.head, self.stops, self.max_output, n, top_p, rules, least)
             return self._search(search, [sources[i] for i in batch], [prefixes[i] for i in batch])
 
         found: dict[int, list[Found]] = {}

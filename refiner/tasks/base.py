@@ -154,6 +154,13 @@ class Task:
         """Whether a revision only says again what was rejected."""
         return self.steps(problem, draft) == self.steps(problem, revision)
 
+    def contrast(self, problem: Problem, draft: str, rival: str) -> list[Flaw]:
+        """The flaws that the draft has if `rival`, another attempt, is right: the trained critic's feedback.
+
+        By default there are none, and the critic's model names a flaw itself.
+        """
+        return []
+
     def obeys(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
         """Whether a revision answers the feedback on a draft. The trained generator prefers those that do."""
         return True

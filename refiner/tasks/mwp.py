@@ -201,10 +201,13 @@ class MathWordProblems(Task):
     def repeats(self, problem: Problem, draft: str, revision: str) -> bool:
         return self.answer(problem, draft) == self.answer(problem, revision)
 
+    def contrast(self, problem: Problem, draft: str, rival: str) -> list[Flaw]:
+        return self.diagnose(Example(problem, self.answer(problem, rival), rival), draft)
+
     def obeys(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
         if any(flaw.kind == "implausible_value" for flaw in flaws):
             return not self.check(problem, revision)
-        mended = self.diagnose(Example(problem, self.answer(problem, revision), revision), draft)
+        mended = self.contrast(problem, draft, revision)
         return {(flaw.kind, flaw.step) for flaw in flaws} <= {(flaw.kind, flaw.step) for flaw in mended}
 
     def _names(self, problem: Problem) -> list[str]:

@@ -8,11 +8,12 @@ from dataclasses import asdict, replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from refiner.critics.trained import Calibration, Signs
+from refiner.critics.judge import Signs
+from refiner.critics.trained import Calibration
 from refiner.files import write_atomic
 from refiner.loop import make_turn
 from refiner.ranks import across_ranks, is_main
-from refiner.runs import CALIBRATION, FORMAT, Run
+from refiner.runs import CALIBRATION, CALIBRATION_FORMAT, Run
 from refiner.training.data import FEWEST_DRAFTS, Data, enough_to_calibrate
 from refiner.types import Example, Problem, Trace
 
@@ -28,7 +29,7 @@ def calibrate(run: Run, data: Data) -> None:
 
     def judge(drafts: list[tuple[Problem, str, bool]]) -> list[Judged]:
         traces = [Trace(problem, [make_turn(task, problem, text)]) for problem, text, _ in drafts]
-        signs = across_ranks(critic.signs, traces)
+        signs = across_ranks(critic.judge.signs, traces)
         return [(mine, wrong) for mine, (_, _, wrong) in zip(signs, drafts, strict=True) if mine is not None]
 
     if data.dev_rows:
@@ -45,26 +46,30 @@ def calibrate(run: Run, data: Data) -> None:
 
         found = across_ranks(drafts, data.dev)
         first = judge([draft for mine in found for draft in mine[:1]])
-        others = judge([draft for mine in found for draft in mine[1:]])
+        runners_up = judge([draft for mine in found for draft in mine[1:]])
+        others = [(signs._replace(revised=1.0), wrong) for signs, wrong in runners_up]
     calibration = fit(first, others, run.config.false_alarms)
     wrong = sum(wrong for _, wrong in first)
     log.info("calibrated on %d drafts, %d of them wrong: threshold %.3f", len(first), wrong, calibration.threshold)
     if is_main():
-        record = asdict(calibration) | {"drafts": len(first), "wrong": wrong, "format": FORMAT}
+        record = asdict(calibration) | {"drafts": len(first), "wrong": wrong, "format": CALIBRATION_FORMAT}
         write_atomic(run.path / CALIBRATION, json.dumps(record, indent=2))
 
 
 def fit(first: Sequence[Judged], others: Sequence[Judged], false_alarms: float) -> Calibration:
-    """All drafts weigh the two signs against each other. First drafts, which a user's report is on, set the scale."""
+    """All drafts weigh the signs against each other. First drafts, which a user's report is on, set the scale.
+
+    `others` stand for revisions: they are the generator's next-best drafts.
+    """
     calibration = Calibration()
     if enough_to_calibrate([wrong for _, wrong in first]):
         for judged in ([*first, *others], first):
             signs, wrong = np.array([signs for signs, _ in judged]), [wrong for _, wrong in judged]
-            mix = np.array([calibration.weights]).T if judged is first else np.eye(2)
+            mix = np.array([calibration.weights]).T if judged is first else np.eye(signs.shape[1])
             model = LogisticRegression().fit(signs @ mix, wrong)
             # A sign that seems to speak for the draft is noise: it would turn the critic's ranking upside down.
             weights = mix @ model.coef_[0].clip(min=1e-3)
-            calibration = Calibration((float(weights[0]), float(weights[1])), float(model.intercept_[0]))
+            calibration = Calibration(tuple(weights.tolist()), float(model.intercept_[0]))
     else:
         log.warning(
             "calibration needs %d right and %d wrong drafts; p_wrong is the critic's raw verdict", *[FEWEST_DRAFTS] * 2

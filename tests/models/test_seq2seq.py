@@ -1,7 +1,9 @@
+import math
+
 import pytest
 import torch
 
-from refiner import Feedback, Flaw, InputError, Refiner, generate_problems
+from refiner import Flaw, InputError, Refiner
 from refiner.models import int8
 from refiner.models.batches import Head
 from refiner.models.lessons import END, Lesson, Prompt, revision_prompt
@@ -50,16 +52,12 @@ def test_the_user_is_told_of_a_cut(tiny_run):
     assert "its middle was cut" in trace.notes[0]
 
 
-def test_the_critics_feedback_is_always_well_formed_and_no_revision_repeats(tiny_run):
-    refiner = Refiner(tiny_run, threshold=0)
-    traces = list(refiner.refine(example.problem for example in generate_problems("mwp", 30)))
-    assert any(len(trace.turns) > 1 for trace in traces)
-    for trace in traces:
-        assert len({turn.answer for turn in trace.turns}) == len(trace.turns)
-        for turn in trace.turns:
-            [flaw] = turn.feedback.flaws
-            assert turn.feedback == Feedback.of([flaw], turn.feedback.p_wrong)
-            assert flaw.kind == "unreadable" or (flaw.kind in refiner.task.kinds and flaw.step < len(turn.steps))
+def test_a_search_that_gives_up_on_unlikely_outputs_keeps_the_others(model):
+    [every] = model.write([Prompt(PROBLEM)], 6)
+    bar = (every[2].log_probability + every[3].log_probability) / 2
+    [likely] = model.write([Prompt(PROBLEM)], 6, least=math.exp(bar))
+    assert [output.text for output in likely] == [output.text for output in every[:3]]
+    assert model.write([Prompt(PROBLEM)], 6, least=1) == [[]]
 
 
 @pytest.mark.parametrize("n", [1, 3])

@@ -1,0 +1,156 @@
+"""What a run's critic model makes of a draft: its verdict, and how the draft stands among the model's own solutions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from data_gen.numbers import same_number
+from refiner.loop import make_turn
+from refiner.models.lessons import END, WRONG, DraftIn, Lesson, Prompt, review_prompt
+from refiner.models.seq2seq import Seq2Seq
+from refiner.tasks.base import Task
+from refiner.types import Answer, Problem, Trace
+
+_SURE = 1e-5
+_SETTLED = 0.65
+"""A draft this likely is the critic's own solution, and if its verdict agrees, a search for rivals would add little."""
+_NEGLIGIBLE = 1e-3
+_TRUST_IN_UNSEEN = 0.1
+"""How often a solution that the search did not reach is taken to pass the verdict."""
+_REMEMBERED = 4096
+
+
+class Signs(NamedTuple):
+    """What speaks against a draft."""
+
+    verdict: float
+    """The log-odds of `wrong`."""
+    doubt: float
+    """The log-odds against its answer among the critic's solutions or, without `beams`, its loss per token."""
+    revised: float
+    """1 if it follows a draft that was sent back."""
+
+
+@dataclass(frozen=True)
+class _Reading:
+    draft: str
+    answer: Answer | None
+    chance: float
+    """That the critic would write this draft itself."""
+    loss: float
+    verdict: float
+
+
+class Judge:
+    """Each of its own solutions counts as far as its verdict trusts it.
+
+    `weighs` is off for a calibration of format 1, which was fitted to their bare likelihoods.
+    """
+
+    def __init__(self, task: Task, model: Seq2Seq, draft_in: DraftIn, beams: int, weighs: bool) -> None:
+        self.task, self.model, self.draft_in, self.beams, self.weighs = task, model, draft_in, beams, weighs
+        self._scores: dict[Prompt, list[float]] = {}
+        self._solved: dict[str, list[_Reading]] = {}
+
+    def signs(self, traces: Sequence[Trace]) -> list[Signs | None]:
+        """For each trace's last draft; None for one with no answer, which is wrong whatever the model thinks."""
+        if len(self._scores) > _REMEMBERED:
+            self._scores.clear()
+            self._solved.clear()
+        answered = [trace for trace in traces if trace.turns[-1].answer is not None]
+        readings = self._read(answered)
+        self._solve([trace for trace, mine in zip(answered, readings, strict=True) if not self._settled(mine)])
+        found = (
+            Signs(mine.verdict, self._doubt(trace.problem, mine), float(len(trace.turns) > 1))
+            for trace, mine in zip(answered, readings, strict=True)
+        )
+        return [None if trace.turns[-1].answer is None else next(found) for trace in traces]
+
+    def rivals(self, traces: Sequence[Trace]) -> list[str | None]:
+        """For each trace, the best of the critic's own solutions whose answer has not been tried."""
+        if not (self.beams and self.weighs):
+            return [None] * len(traces)
+        self._solve(traces)
+        best = []
+        for trace in traces:
+            solutions = self._solved[trace.problem.question]
+            untried = [one for one in solutions if not any(_same(one.answer, turn.answer) for turn in trace.turns)]
+            best.append(max(untried, key=self._weight).draft if untried else None)
+        return best
+
+    def prompt(self, trace: Trace) -> Prompt:
+        evidence = self.task.evidence(trace.problem, trace.turns[-1].text)
+        return review_prompt(self.task.source(trace.problem), self._encoded(trace), evidence, self.draft_in)
+
+    def _settled(self, mine: _Reading) -> bool:
+        return not self.beams or (mine.chance >= _SETTLED and self._weight(mine) > mine.chance / 2)
+
+    def _weight(self, reading: _Reading) -> float:
+        return reading.chance / (1 + math.exp(reading.verdict)) if self.weighs else reading.chance
+
+    def _doubt(self, problem: Problem, mine: _Reading) -> float:
+        if not self.beams:
+            return mine.loss
+        solutions = [] if self._settled(mine) else self._solved[problem.question]
+        agreeing = [one for one in solutions if _same(one.answer, mine.answer)]
+        others = [one for one in solutions if one not in agreeing]
+        seen = max(mine.chance, sum(one.chance for one in agreeing)) + sum(one.chance for one in others)
+        unseen = max(1 - seen, _SURE) * (_TRUST_IN_UNSEEN if self.weighs else 1)
+        against = sum(map(self._weight, others)) + unseen
+        return _log_odds(against / (against + max(self._weight(mine), sum(map(self._weight, agreeing)))))
+
+    def _read(self, traces: Sequence[Trace]) -> list[_Reading]:
+        prompts = list(map(self.prompt, traces))
+        new = {prompt: trace for prompt, trace in zip(prompts, traces, strict=True) if prompt not in self._scores}
+        lessons = {prompt: self._lessons(prompt, trace) for prompt, trace in new.items()}
+        scores = iter(self.model.score([lesson for mine in lessons.values() for lesson in mine]))
+        for prompt, trace in new.items():
+            self.model.charge(trace, prompt)
+            self._scores[prompt] = [score for _ in lessons[prompt] for score in next(scores)]
+        return [self._reading(trace, self._scores[prompt]) for trace, prompt in zip(traces, prompts, strict=True)]
+
+    def _lessons(self, prompt: Prompt, trace: Trace) -> list[Lesson]:
+        """Their tokens begin with the draft's and end with the verdict's."""
+        if self.draft_in == "decoder":
+            return [Lesson(prompt, WRONG, whole=True)]
+        return [Lesson(Prompt(prompt.problem), self._encoded(trace) + END), Lesson(prompt, WRONG)]
+
+    def _reading(self, trace: Trace, scores: Sequence[float]) -> _Reading:
+        turn, encoded = trace.turns[-1], self._encoded(trace)
+        draft = scores[: len(self.model.tokens.of(encoded + END))]
+        # The notation has no room for a slip in the arithmetic, so a draft with one is not what the critic would write.
+        faithful = _same(self.task.answer(trace.problem, self.task.decode(trace.problem, encoded)), turn.answer)
+        verdict = _log_odds(math.exp(sum(scores[-len(self.model.tokens.of(WRONG)) :])))
+        return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, -sum(draft) / len(draft), verdict)
+
+    def _solve(self, traces: Sequence[Trace]) -> None:
+        new = {t.problem.question: t for t in traces if t.problem.question not in self._solved}
+        prompts = [Prompt(self.task.source(trace.problem)) for trace in new.values()]
+        attempts: dict[tuple[str, str], Trace] = {}
+        written = self.model.write(prompts, self.beams, least=_NEGLIGIBLE)
+        for trace, prompt, outputs in zip(new.values(), prompts, written, strict=True):
+            self.model.charge(trace, prompt, outputs)
+            problem = trace.problem
+            for output in outputs:
+                turn = make_turn(self.task, problem, self.task.decode(problem, output.text), output.cut_off)
+                if turn.answer is not None:
+                    attempts[problem.question, turn.text] = replace(trace, turns=[turn])
+        readings = self._read(list(attempts.values()))
+        self._solved |= {question: [] for question in new}
+        for (question, _), reading in zip(attempts, readings, strict=True):
+            self._solved[question].append(reading)
+
+    def _encoded(self, trace: Trace) -> str:
+        return self.task.encode(trace.problem, trace.turns[-1].text)
+
+
+def _same(first: Answer | None, second: Answer | None) -> bool:
+    if isinstance(first, int | float) and isinstance(second, int | float):
+        return same_number(first, second)
+    return first == second
+
+
+def _log_odds(chance: float) -> float:
+    chance = min(max(chance, _SURE), 1 - _SURE)
+    return math.log(chance / (1 - chance))

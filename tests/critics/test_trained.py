@@ -1,0 +1,29 @@
+import pytest
+
+from refiner import Feedback, Refiner, Trace, generate_problems
+
+
+@pytest.mark.parametrize("beams", [0, 4])
+def test_feedback_is_always_well_formed_and_no_revision_repeats(tiny_run, beams):
+    refiner = Refiner(tiny_run, threshold=0)
+    refiner.critic.judge.beams = beams
+    traces = list(refiner.refine(example.problem for example in generate_problems("mwp", 30)))
+    assert any(len(trace.turns) > 1 for trace in traces)
+    for trace in traces:
+        assert len({turn.answer for turn in trace.turns}) == len(trace.turns)
+        for turn in trace.turns:
+            assert turn.feedback.flaws
+            assert turn.feedback == Feedback.of(turn.feedback.flaws, turn.feedback.p_wrong)
+            for flaw in turn.feedback.flaws:
+                assert flaw.kind == "unreadable" or (flaw.kind in refiner.task.kinds and flaw.step < len(turn.steps))
+
+
+def test_mending_the_flaws_leads_to_the_critics_own_solution(tiny_run):
+    refiner = Refiner(tiny_run, threshold=0, turns=0)
+    traces = list(refiner.refine(example.problem for example in generate_problems("mwp", 30)))
+    traces = [Trace(trace.problem, trace.turns) for trace in traces if trace.answer is not None]
+    pairs = [(trace, rival) for trace, rival in zip(traces, refiner.critic.judge.rivals(traces), strict=True) if rival]
+    assert len(pairs) > 10
+    for trace, rival in pairs:
+        [turn] = trace.turns
+        assert list(turn.feedback.flaws) == refiner.task.contrast(trace.problem, turn.text, rival)
