@@ -7,7 +7,7 @@ from random import Random
 
 from data_gen.equations.notation import parse, write_steps
 from data_gen.equations.program import OPERATORS, Given
-from data_gen.equations.trees import Node, Tree, to_program, to_tree
+from data_gen.equations.trees import Node, Tree, leaves, to_program, to_tree
 from data_gen.sampler import Rule
 
 Change = Callable[[Node, list[Given]], list[Tree]]
@@ -36,7 +36,7 @@ def _differs(operand: Tree, given: Given) -> bool:
 def _apply(change: Change, givens: list[Given], draft: str, rng: Random) -> str | None:
     options = [tree for tree in _changed(to_tree(parse(draft)), change, givens) if isinstance(tree, Node)]
     # Real mistakes seldom use a number twice, so a critic could spot those that do without reading the problem.
-    options = [tree for tree in options if len(set(used := _leaves(tree))) == len(used)] or options
+    options = [tree for tree in options if len(set(used := leaves(tree))) == len(used)] or options
     return write_steps(to_program(rng.choice(options))) if options else None
 
 
@@ -45,7 +45,3 @@ def _changed(tree: Tree, change: Change, givens: list[Given]) -> Iterator[Tree]:
         yield from change(tree, givens)
         yield from (replace(tree, left=left) for left in _changed(tree.left, change, givens))
         yield from (replace(tree, right=right) for right in _changed(tree.right, change, givens))
-
-
-def _leaves(tree: Tree) -> list[Tree]:
-    return _leaves(tree.left) + _leaves(tree.right) if isinstance(tree, Node) else [tree]

@@ -70,6 +70,10 @@ def size(tree: Tree) -> int:
     return 1 + size(tree.left) + size(tree.right) if isinstance(tree, Node) else 0
 
 
+def leaves(tree: Tree) -> list[Tree]:
+    return leaves(tree.left) + leaves(tree.right) if isinstance(tree, Node) else [tree]
+
+
 def same_meaning(first: Tree, second: Tree, numbers: Sequence[Fraction]) -> bool:
     """Whether two trees are the same formula, whatever their order and grouping.
 

@@ -1,14 +1,14 @@
 """A run's generator: it drafts, and revises by structured feedback."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 
-from refiner.models.lessons import DraftIn, Prompt, revision_prompt
+from refiner.models.lessons import END, DraftIn, Lesson, Prompt, revision_prompt
 from refiner.models.seq2seq import Seq2Seq
 from refiner.tasks.base import Task
-from refiner.types import Draft, Trace
+from refiner.types import Draft, Flaw, Trace
 
 
 class TrainedGenerator:
@@ -18,15 +18,10 @@ class TrainedGenerator:
         self.task, self.model, self.draft_in, self.beams = task, model, draft_in, beams
 
     def propose(self, traces: Sequence[Trace]) -> list[Draft | None]:
-        """A first draft is greedy. A revision is the best of `beams` that is new and, if one does, obeys."""
-        proposed: dict[int, Draft | None] = {}
-        for revising in (False, True):
-            places = [place for place, trace in enumerate(traces) if bool(trace.turns) == revising]
-            options = self.options([traces[place] for place in places], self.beams if revising else 1)
-            proposed |= {
-                place: self._choose(traces[place], drafts) for place, drafts in zip(places, options, strict=True)
-            }
-        return [proposed[place] for place in range(len(traces))]
+        """A first draft is greedy."""
+        first = iter(self.options([trace for trace in traces if not trace.turns], 1))
+        revised = iter(self._revise([trace for trace in traces if trace.turns]))
+        return [next(revised) if trace.turns else next(first)[0] for trace in traces]
 
     def sample(self, traces: Sequence[Trace], n: int) -> list[list[Draft]]:
         with torch.random.fork_rng(devices=[]):
@@ -48,21 +43,42 @@ class TrainedGenerator:
         source = self.task.source(trace.problem)
         if not trace.turns:
             return Prompt(source)
-        last = trace.turns[-1]
-        flaws = last.feedback.flaws if last.feedback else ()
-        return revision_prompt(source, self.task.encode(trace.problem, last.text), flaws, self.draft_in)
+        draft = self.task.encode(trace.problem, trace.turns[-1].text)
+        return revision_prompt(source, draft, _flaws(trace), self.draft_in)
 
-    def _choose(self, trace: Trace, drafts: list[Draft]) -> Draft | None:
-        if not trace.turns:
-            return drafts[0]
-        problem, last = trace.problem, trace.turns[-1]
-        new = [
+    def _revise(self, traces: Sequence[Trace]) -> list[Draft | None]:
+        """The best new beam that obeys; else the likeliest new mending by rule; else the best new beam."""
+        beams = [self._new(*pair) for pair in zip(traces, self.options(traces, self.beams), strict=True)]
+        obedient = [
+            next((d for d in drafts if self.task.obeys(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
+            for t, drafts in zip(traces, beams, strict=True)
+        ]
+        mended = iter(self._mend([trace for trace, draft in zip(traces, obedient, strict=True) if draft is None]))
+        return [draft or next(mended) or next(iter(mine), None) for draft, mine in zip(obedient, beams, strict=True)]
+
+    def _mend(self, traces: Sequence[Trace]) -> list[Draft | None]:
+        offered, lessons = [], []
+        for trace in traces:
+            problem, prompt = trace.problem, Prompt(self.task.source(trace.problem))
+            drafts = self._new(trace, map(Draft, self.task.mendings(problem, trace.turns[-1].text, _flaws(trace))))
+            offered.append(drafts)
+            lessons += [Lesson(prompt, self.task.encode(problem, draft.text) + END) for draft in drafts]
+            if drafts:
+                self.model.charge(trace, prompt)
+        scores = map(sum, self.model.score(lessons))
+        likelihoods = [{draft: next(scores) for draft in drafts} for drafts in offered]
+        return [max(mine, key=mine.__getitem__, default=None) for mine in likelihoods]
+
+    def _new(self, trace: Trace, drafts: Iterable[Draft]) -> list[Draft]:
+        return [
             draft
             for draft in drafts
             if not draft.cut_off
-            and self.task.answer(problem, draft.text) is not None
-            and not any(self.task.repeats(problem, turn.text, draft.text) for turn in trace.turns)
+            and self.task.answer(trace.problem, draft.text) is not None
+            and not any(self.task.repeats(trace.problem, turn.text, draft.text) for turn in trace.turns)
         ]
-        flaws = last.feedback.flaws if last.feedback else ()
-        obedient = (draft for draft in new if self.task.obeys(problem, last.text, flaws, draft.text))
-        return next(obedient, new[0] if new else None)
+
+
+def _flaws(trace: Trace) -> Sequence[Flaw]:
+    feedback = trace.turns[-1].feedback
+    return feedback.flaws if feedback else ()

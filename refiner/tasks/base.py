@@ -164,3 +164,7 @@ class Task:
     def obeys(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
         """Whether a revision answers the feedback on a draft. The trained generator prefers those that do."""
         return True
+
+    def mendings(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
+        """Revisions that obey by construction. The trained generator picks among them if none of its own obeys."""
+        return []

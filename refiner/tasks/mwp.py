@@ -18,6 +18,7 @@ from data_gen.equations import drafts, masking, notation, reflections
 from data_gen.equations.diagnosis import differences
 from data_gen.equations.distractors import add_distractor
 from data_gen.equations.drafts import numbers_in, read_solution
+from data_gen.equations.mending import mendings
 from data_gen.equations.program import Given, Operand, Program, Unreadable
 from data_gen.equations.rules import rules
 from data_gen.equations.stories import stories
@@ -209,6 +210,11 @@ class MathWordProblems(Task):
             return not self.check(problem, revision)
         mended = self.contrast(problem, draft, revision)
         return {(flaw.kind, flaw.step) for flaw in flaws} <= {(flaw.kind, flaw.step) for flaw in mended}
+
+    def mendings(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
+        program = read_solution(problem.question, draft).program
+        trees = mendings(to_tree(program), flaws, len(numbers_in(problem.question))) if program else []
+        return [notation.write_steps(to_program(tree)) for tree in trees]
 
     def _names(self, problem: Problem) -> list[str]:
         count = len(numbers_in(problem.question))

@@ -1,0 +1,19 @@
+import pytest
+
+from refiner import Feedback, Flaw, Problem, Refiner, Trace
+from refiner.loop import make_turn
+
+PROBLEM = Problem(0, "Of 48 pens and 7 inks, 15 pens are sold. 3 go in a box. How many boxes?")
+
+
+@pytest.mark.parametrize(
+    ("flaw", "answers"),
+    [(Flaw("wrong_operator", 1), {36, 30, 11}), (Flaw("swapped_operands", 0), {-99})],
+)
+def test_a_revision_does_what_the_feedback_says_even_if_no_beam_does(tiny_run, flaw, answers):
+    refiner = Refiner(tiny_run, critic="none")
+    trace = Trace(PROBLEM, [make_turn(refiner.task, PROBLEM, "(48 - 15) * 3")])
+    trace.turns[0].feedback = Feedback.of([flaw])
+    first, revision, again = refiner.generator.propose([Trace(PROBLEM), trace, Trace(PROBLEM)])
+    assert refiner.task.answer(PROBLEM, revision.text) in answers
+    assert first == again
