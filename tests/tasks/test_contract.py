@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from refiner import Flaw
 from refiner.critic_data import perturbed
 from refiner.tasks import BUILT_IN, load_task
 from refiner.tasks.reading import read_examples, read_problems
@@ -57,6 +58,8 @@ def test_any_draft_is_a_normal_outcome(case, draft):
     assert task.score(example, draft)["correct"] == 0
     assert task.diagnose(example, draft)
     assert isinstance(task.check(problem, draft), list)
+    assert isinstance(task.contrast(problem, draft, example.steps), list)
+    assert isinstance(task.mendings(problem, draft, [Flaw(kind, 0) for kind in task.kinds]), list)
     assert isinstance(task.decode(problem, draft) + task.encode(problem, draft) + task.evidence(problem, draft), str)
 
 
