@@ -55,6 +55,12 @@ def test_a_format_1_run_opens(tiny_run, tmp_path):
     assert Refiner(tmp_path / "run", threshold=0).solve(QUESTION).turns[0].feedback.text == "#0 wrong operator"
 
 
+def test_a_run_that_began_on_an_earlier_preset_goes_on_with_it(tiny, tmp_path):
+    settings = tiny | {"train": None, "generated_share": 1}
+    refiner.train("mwp_cpu", tmp_path, stages="warmup", false_alarms=0.3, **settings)
+    assert (refiner.train("mwp_cpu", tmp_path, stages="interact", **settings) / "generator").is_dir()
+
+
 def test_a_format_2_calibration_opens(tiny_run, tmp_path):
     shutil.copytree(tiny_run, tmp_path / "run")
     stored = json.loads(Path(shutil.copy(STORED / "2" / "calibration.json", tmp_path / "run")).read_text())

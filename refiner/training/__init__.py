@@ -8,10 +8,13 @@ from typing import Any
 from refiner.config import Tuning, load_config
 from refiner.files import validate
 from refiner.models.lessons import END, Lesson, Prompt
-from refiner.runs import Run
+from refiner.runs import RECORD, Run
 from refiner.tasks import load_task
 from refiner.training.data import Data
 from refiner.types import InputError
+
+_RETUNED = {"mwp_cpu": {"false_alarms": 0.3}, "mwp_gpu": {"false_alarms": 0.3}}
+"""The values that presets had in earlier releases."""
 
 
 def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
@@ -21,13 +24,19 @@ def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
     """
     given = overrides.get("task")
     task = None if given is None or isinstance(given, str) else load_task(given)
-    settings = load_config(config, overrides | ({"task": task.name} if task else {}))
+    settings = load_config(config, _kept(config, Path(out)) | overrides | ({"task": task.name} if task else {}))
     data = Data.load(task or load_task(settings.task, settings.notation), settings)
 
     from refiner.training.session import run_stages
 
     run_stages(Run(Path(out), settings, settings.precision), data)
     return Path(out)
+
+
+def _kept(config: str | Path, out: Path) -> dict[str, Any]:
+    """A run that began on an earlier release's preset goes on with it, under the same command."""
+    stored = Run.open(out).config if (out / RECORD).is_file() else None
+    return {key: was for key, was in _RETUNED.get(str(config), {}).items() if getattr(stored, key, None) == was}
 
 
 def finetune(model: str, pairs: Iterable[tuple[str, str]], out: str | Path, *, epochs: int = 1, **tuning: Any) -> Path:
