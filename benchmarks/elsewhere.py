@@ -3,9 +3,9 @@
 python -m benchmarks.elsewhere RUN TEST_FILE
 """
 
-import sys
 from contextlib import suppress
 
+from benchmarks import command
 from benchmarks.overlap import nearest
 from refiner import InputError, Refiner, compare, evaluate
 from refiner.files import read_rows
@@ -31,4 +31,4 @@ def main(folder: str, test_file: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    command.run(main)

@@ -1,17 +1,20 @@
 """How well a trained critic, the calculator and a draft's length tell GPT-3's wrong GSM8K drafts from its right ones.
 
-python benchmarks/gsm8k_drafts.py RUN DATA/gsm8k/example_model_solutions.jsonl [--limit N]
+python -m benchmarks.gsm8k_drafts RUN DATA/gsm8k/example_model_solutions.jsonl [--limit N]
 """
 
-import argparse
 from itertools import islice
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
+from typer import Option
 
+from benchmarks import command
 from refiner.files import read_records
-from refiner.loop import make_turn, refine
+from refiner.loop import make_turn
+from refiner.pipeline import Refiner
 from refiner.tasks.base import Task
 from refiner.types import Critic, InputError, Problem, Trace
 
@@ -37,11 +40,8 @@ def read_drafts(task: Task, path: Path, limit: int | None) -> tuple[list[Trace],
 
 def judge(task: Task, critic: Critic, traces: list[Trace]) -> dict[str, np.ndarray]:
     """Each judge's scores, shaped like the labels; higher means more likely wrong."""
-    for trace in refine(task, traces, None, critic, turns=0):
-        if trace.turns[0].feedback is None or trace.turns[0].feedback.p_wrong is None:
-            raise InputError(f"the critic gave no score to draft {trace.id}: {trace.error or 'it has no p_wrong'}")
     scores = {
-        "trained critic": [feedback.p_wrong for trace in traces if (feedback := trace.turns[0].feedback)],
+        "trained critic": [review.p_wrong for review in command.scored(task, critic, traces)],
         "calculator": [bool(task.check(trace.problem, trace.turns[0].text)) for trace in traces],
         "length": [len(trace.turns[0].text) for trace in traces],
     }
@@ -68,23 +68,14 @@ def table(wrong: np.ndarray, scores: dict[str, np.ndarray]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("run", type=Path, help="the folder of a gsm8k run")
-    parser.add_argument("file", type=Path, help="example_model_solutions.jsonl")
-    parser.add_argument("--limit", type=int, help="use only the first N problems")
-    arguments = parser.parse_args()
-    from refiner.pipeline import Refiner
-
-    try:
-        refiner = Refiner(run=arguments.run, generator="none", threshold=1)
-        if refiner.task.name != "gsm8k" or refiner.critic is None:
-            raise InputError(f"{arguments.run}: not a gsm8k run with a critic")
-        traces, wrong = read_drafts(refiner.task, arguments.file, arguments.limit)
-        print(table(wrong, judge(refiner.task, refiner.critic, traces)))
-    except InputError as error:
-        parser.error(str(error))
+def main(run: Path, file: Path, limit: Annotated[int | None, Option(min=1)] = None) -> None:
+    """RUN is a gsm8k run; FILE is example_model_solutions.jsonl, of which --limit takes the first problems."""
+    refiner = Refiner(run, generator="none", threshold=1)
+    if refiner.task.name != "gsm8k" or refiner.critic is None:
+        raise InputError(f"{run}: not a gsm8k run with a critic")
+    traces, wrong = read_drafts(refiner.task, file, limit)
+    print(table(wrong, judge(refiner.task, refiner.critic, traces)))
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main)

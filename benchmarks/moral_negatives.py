@@ -1,26 +1,28 @@
 """How well a trained critic tells the published negative norms from the gold ones, by kind of flaw.
 
-    python benchmarks/moral_negatives.py RUN moral:test [--limit N]
+    python -m benchmarks.moral_negatives RUN moral:test [--limit N]
 
 Every draft keeps the gold action, so only its norm differs. Prints JSON.
 """
 
-import argparse
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from random import Random
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any
 
 from sklearn.metrics import roc_auc_score
+from typer import Option
 
+from benchmarks import command
 from data_gen.norms.diagnosis import CONTRADICTION, MISALIGNMENT
 from data_gen.norms.judgement import stance
 from data_gen.norms.overlap import words
 from refiner.files import Row, read_rows
-from refiner.loop import make_turn, refine
+from refiner.loop import make_turn
+from refiner.pipeline import Refiner
 from refiner.tasks.moral import Moral
 from refiner.tasks.reading import locate
 from refiner.types import Critic, Feedback, InputError, Trace
@@ -66,14 +68,8 @@ def measure(task: Moral, critic: Critic, rows: Iterable[Row]) -> dict[str, Any]:
         norm, action = task.steps(example.problem, example.steps or "")
         for kind, text in candidates(row.values, norm, left_out).items():
             traces.append((kind, Trace(example.problem, [make_turn(task, example.problem, f"{text}\n{action}")])))
-    for trace in refine(task, [trace for _, trace in traces], None, critic, turns=0):
-        feedback = trace.turns[0].feedback
-        if feedback is None or feedback.p_wrong is None:
-            raise InputError(f"the critic gave no score for row {trace.id}: {trace.error or 'it has no p_wrong'}")
-    reviews = {
-        kind: [feedback for name, trace in traces if name == kind and (feedback := trace.turns[0].feedback)]
-        for kind in (GOLD, *task.kinds)
-    }
+    scored = list(zip(traces, command.scored(task, critic, [trace for _, trace in traces]), strict=True))
+    reviews = {kind: [review for (name, _), review in scored if name == kind] for kind in (GOLD, *task.kinds)}
     gold = reviews.pop(GOLD)
     if not any(reviews.values()):
         raise InputError("no row has a usable `anti_norm` or `fake_norms`")
@@ -98,25 +94,14 @@ def _figures(kind: str, negatives: list[Feedback], gold: list[Feedback]) -> dict
     }
 
 
-def main() -> None:
-    from refiner.pipeline import Refiner
-
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("run", help="the folder of a run trained on the moral task")
-    parser.add_argument("file", help="a critic_*_prep.json, or moral:dev or moral:test")
-    parser.add_argument("--limit", type=int, help="use only the first N stories")
-    args = parser.parse_args()
-    if args.limit is not None and args.limit < 1:
-        parser.error("--limit must be 1 or more")
-    try:
-        refiner = Refiner(run=args.run)
-        if not isinstance(refiner.task, Moral) or refiner.critic is None:
-            raise InputError(f"{args.run} has no critic for the moral task")
-        rows = islice(read_rows(locate(refiner.task, args.file)), args.limit)
-        print(json.dumps(measure(refiner.task, refiner.critic, rows), indent=2))
-    except InputError as error:
-        parser.error(str(error))
+def main(run: str, file: str, limit: Annotated[int | None, Option(min=1)] = None) -> None:
+    """RUN is a moral run; FILE is a critic_*_prep.json, moral:dev or moral:test. --limit takes its first stories."""
+    refiner = Refiner(run)
+    if not isinstance(refiner.task, Moral) or refiner.critic is None:
+        raise InputError(f"{run} has no critic for the moral task")
+    rows = islice(read_rows(locate(refiner.task, file)), limit)
+    print(json.dumps(measure(refiner.task, refiner.critic, rows), indent=2))
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main)

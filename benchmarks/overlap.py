@@ -1,17 +1,19 @@
 """How near the word problems that a preset trains on come to a test set.
 
-python benchmarks/overlap.py mwp_cpu TEST_FILE [KEY=VALUE ...]
+python -m benchmarks.overlap mwp_cpu TEST_FILE [KEY=VALUE ...]
 """
 
-import sys
+from typing import Annotated
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
+from typer import Argument
 
+from benchmarks import command
 from refiner.config import load_config, parse_overrides
 from refiner.tasks import load_task
 from refiner.tasks.reading import read_problems
-from refiner.training.data import Data, rounds
+from refiner.training.data import Data, draws
 
 
 def nearest(tests: list[str], others: list[str]) -> np.ndarray:
@@ -25,14 +27,12 @@ def nearest(tests: list[str], others: list[str]) -> np.ndarray:
     return np.array(best)
 
 
-def main(preset: str, test_file: str, *overrides: str) -> None:
-    config = load_config(preset, parse_overrides(overrides))
+def main(preset: str, test_file: str, overrides: Annotated[list[str] | None, Argument()] = None) -> None:
+    config = load_config(preset, parse_overrides(overrides or ()))
     task = load_task(config.task)
     data = Data.load(task, config)
-    counts = {"warmup": config.warmup_problems, "critic": config.critic_problems}
-    counts |= dict.fromkeys(rounds(config), config.interact_problems // config.interact_rounds)
     from_file = {str(example.problem.id) for example in data.train}
-    drawn = [example.problem for purpose, count in counts.items() for example in data.draw(count, purpose)]
+    drawn = [example.problem for purpose, count in draws(config).items() for example in data.draw(count, purpose)]
     tests = [task.source(problem) for problem in read_problems(task, test_file)]
     print("| training problems | distinct | test problems identical | 0.8 or nearer | 0.5 or nearer |")
     print("|---|---|---|---|---|")
@@ -44,4 +44,4 @@ def main(preset: str, test_file: str, *overrides: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    command.run(main)

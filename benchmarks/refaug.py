@@ -1,17 +1,20 @@
 """RefAug against plain fine-tuning: the same problems, batches and number of steps.
 
-python benchmarks/refaug.py FOLDER TEST_FILE [KEY=VALUE ...]
+python -m benchmarks.refaug FOLDER TEST_FILE [KEY=VALUE ...]
 """
 
-import sys
 from pathlib import Path
+from typing import Annotated
 
+from typer import Argument
+
+from benchmarks import command
 from refiner import Refiner, compare, evaluate, train
 from refiner.config import parse_overrides
 
 
-def main(folder: str, test_file: str, *overrides: str) -> None:
-    settings = {"stages": "warmup", "warmup_problems": 2400} | parse_overrides(overrides)
+def main(folder: str, test_file: str, overrides: Annotated[list[str] | None, Argument()] = None) -> None:
+    settings = {"stages": "warmup", "warmup_problems": 2400} | parse_overrides(overrides or ())
     reports = []
     for name, reflections in (("plain", None), ("refaug", "rule")):
         run = train("mwp_cpu", Path(folder) / name, reflections=reflections, **settings)
@@ -24,4 +27,4 @@ def main(folder: str, test_file: str, *overrides: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    command.run(main)

@@ -1,23 +1,22 @@
 """Accuracy against the share of problems sent to review, with the oracle standing in for the person.
 
-    python benchmarks/review_share.py RUN DATA/svamp/SVAMP.json
+    python -m benchmarks.review_share RUN DATA/svamp/SVAMP.json
 
 One review is resumed with a growing budget, so the critic and the oracle each see a problem once.
 """
 
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import typer
-
+from benchmarks import command
 from refiner.critics.basic import Oracle
+from refiner.loop import BATCH
 from refiner.pipeline import Refiner
 from refiner.review.session import Session
 from refiner.review.store import Store
 from refiner.review.triage import Triage
 from refiner.tasks.reading import read_examples
-from refiner.types import Example, InputError
+from refiner.types import Example
 
 SHARES = (0, 5, 10, 20, 30, 50, 100)
 
@@ -30,10 +29,8 @@ def table(refiner: Refiner, examples: Sequence[Example]) -> Iterator[str]:
         triage = Triage(ask=round(len(examples) * share / 100))
         session = Session(refiner, (example.problem for example in examples), store, triage)
         while session.done() < len(session.queue):
-            traces = session.waiting(256)
+            traces = session.waiting(BATCH)
             for trace, feedback in zip(traces, oracle.review(traces), strict=True):
-                if isinstance(feedback, Exception):
-                    raise feedback
                 session.judge(trace, feedback)
         right = sum(
             refiner.task.score(example, trace.turns[trace.chosen].text)["correct"]
@@ -45,14 +42,10 @@ def table(refiner: Refiner, examples: Sequence[Example]) -> Iterator[str]:
 
 def main(run: Path, file: str, turns: int = 3) -> None:
     """RUN is a trained run; FILE has problems with gold."""
-    try:
-        refiner = Refiner(run=run, turns=turns)
-        for line in table(refiner, list(read_examples(refiner.task, file))):
-            print(line, flush=True)
-    except InputError as error:
-        print(error, file=sys.stderr)
-        raise typer.Exit(2) from None
+    refiner = Refiner(run=run, turns=turns)
+    for line in table(refiner, list(read_examples(refiner.task, file))):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":
-    typer.run(main)
+    command.run(main)

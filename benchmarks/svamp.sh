@@ -18,6 +18,7 @@ table() { # NAME...; the others are compared with the first
 }
 
 train ""
+grep -q '"format": 2' "$run/calibration.json" || { echo "$run has an earlier release's critic: choose another RUN" >&2; exit 2; }
 row "" trained --critic trained
 refiner eval "$traces/trained.jsonl" --gold "$test" --html "$traces/report.html"
 

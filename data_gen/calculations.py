@@ -12,8 +12,8 @@ from functools import lru_cache
 
 from data_gen.equations.notation import parse
 from data_gen.equations.program import Program, Unreadable, execute
+from data_gen.numbers import NUMERAL
 
-NUMERAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
 ANNOTATION = re.compile(r"<<([^<>\n]{0,200})>>")
 
 _TOKEN = re.compile(

@@ -21,12 +21,12 @@ _UNDER_100 = (
 )
 _UNDER_1000 = rf"(?:(?:{_UNDER_100}|a) hundred\b(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
 _SPELT = rf"(?:(?:{_UNDER_1000}|a) thousand\b(?: {_UNDER_1000})?|{_UNDER_1000})"
-_DECIMAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
+NUMERAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
 _NUMBER = re.compile(
     r"(?:\b(?P<units>\d{1,9}) ?)?(?P<vulgar>[¼-¾⅐-⅞])"
     rf"|(?<![\w])(?P<sign>(?<![\w)%-])(?<![\d)] )[-−](?=[\d.]))?"
     rf"(?:(?:(?P<whole>\d+) )?(?P<top>\d+)/(?P<bottom>[1-9]\d*)(?![\d/])"
-    rf"|(?P<decimal>{_DECIMAL})(?P<ordinal>st\b|nd\b|rd\b|th\b)?)"
+    rf"|(?P<decimal>{NUMERAL})(?P<ordinal>st\b|nd\b|rd\b|th\b)?)"
     rf"|\b(?P<words>{_SPELT})(?:-(?P<part>{'|'.join(_PARTS)})s?\b|(?P<half> and a half\b))?",
     re.IGNORECASE | re.ASCII,
 )

@@ -11,15 +11,17 @@ Rule = Callable[[str, Random], str | None]
 Diagnose = Callable[[str], Sequence[Flaw]]
 
 _TRIES = 6
+_COMBINED = 0.2
+"""The share of drafts that get a second rule on top of the first."""
 
 
 def flawed_drafts(
-    gold: str, rules: Mapping[str, Rule], diagnose: Diagnose, rng: Random, combined: float = 0.2
+    gold: str, rules: Mapping[str, Rule], diagnose: Diagnose, rng: Random
 ) -> Iterator[tuple[str, tuple[Flaw, ...]]]:
     """Distinct wrong drafts with their flaws, a round of every kind at a time, until the rules give no more.
 
     The flaws come from `diagnose`, never from the rule, so the feedback is true even where a rule had another
-    effect than it meant to. A share `combined` of the drafts gets a second rule on top of the first.
+    effect than it meant to.
     """
     seen = {gold}
     kinds = list(rules)
@@ -30,7 +32,7 @@ def flawed_drafts(
                 draft = rules[kind](gold, rng)
                 if draft is None or all(flaw.kind != kind for flaw in diagnose(draft)):
                     continue
-                if rng.random() < combined:
+                if rng.random() < _COMBINED:
                     draft = rules[rng.choice(sorted(rules))](draft, rng) or draft
                 if draft not in seen and (flaws := tuple(diagnose(draft))):
                     seen.add(draft)

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from refiner import evaluation
-from refiner.evaluation.task_choice import recorded_task
+from refiner.evaluation.task_choice import scoring_task
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import read_examples
@@ -23,11 +23,11 @@ def evaluate(
     """Did the critic help? Print the report, or use its `as_dict()` and `write_html(path)`."""
     name = str(traces) if isinstance(traces, str | Path) else ""
     found = list(read_traces(traces) if isinstance(traces, str | Path) else traces)
-    scorer = load_task(task or recorded_task(found) or "mwp")
+    scorer = load_task(task or scoring_task(found, gold if isinstance(gold, str | Path) else None))
     examples = read_examples(scorer, gold) if isinstance(gold, str | Path) else gold
     return evaluation.evaluate(scorer, found, examples, name=name, nli=nli)
 
 
 def generate_problems(task: str | Task, count: int, *, seed: int = 0, simple: bool = False) -> list[Example]:
-    """Solved problems from the task's generator. No seed gives a stream that training draws on."""
+    """Solved problems from the task's generator. Training draws on none of these streams, whatever the seed."""
     return list(islice(load_task(task).generate(seed, simple), count))

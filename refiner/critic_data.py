@@ -10,7 +10,7 @@ from typing import Any
 
 from data_gen.flaws import render_flaws
 from data_gen.sampler import flawed_drafts
-from refiner.files import read_records
+from refiner.files import read_records, require_format
 from refiner.tasks.base import Task
 from refiner.types import Example, Flaw, InputError, Problem
 
@@ -78,8 +78,7 @@ def read_critic_rows(path: str | Path, task: Task | None = None) -> Iterator[Cri
     for line, record in read_records(path):
         where = f"{path}, line {line}"
         try:
-            if record["format"] > FORMAT:
-                raise InputError(f"{where}: critic data format {record['format']} is newer than this release: upgrade")
+            require_format(record["format"], FORMAT, f"{where}: it")
             if task and record["task"] != task.name:
                 raise InputError(f"{where}: it is critic data for the task {record['task']}, not {task.name}")
             flaws = tuple(Flaw(**flaw) for flaw in record["flaws"])

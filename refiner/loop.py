@@ -11,6 +11,8 @@ from refiner.types import Critic, Generator, InputError, Problem, Stopped, StopR
 
 Result = TypeVar("Result")
 
+BATCH = 256
+
 
 def refine(
     task: Task,
@@ -19,7 +21,7 @@ def refine(
     critic: Critic | None = None,
     *,
     turns: int = 3,
-    batch_size: int = 256,
+    batch_size: int = BATCH,
     method: str = "",
 ) -> Iterator[Trace]:
     """Yield each problem's trace as it ends. `turns` is the most revisions; 0 only reviews the first draft.
@@ -35,7 +37,7 @@ def refine(
         for trace in traces:
             trace.task, trace.method = task.name, method or trace.method
             trace.used_gold |= getattr(critic, "uses_gold", False)
-            trace.stop_reason = trace.chosen = trace.error = None
+            reopen(trace)
         phases = cycle([partial(_propose, task, generator), partial(_review, critic)])
         while traces:
             try:
@@ -66,6 +68,10 @@ def best_turn(turns: Sequence[Turn]) -> int | None:
 def finish(trace: Trace, reason: StopReason, error: Exception | None = None) -> None:
     trace.stop_reason, trace.chosen = reason, best_turn(trace.turns)
     trace.error = None if error is None else f"{type(error).__name__}: {error}"
+
+
+def reopen(trace: Trace) -> None:
+    trace.stop_reason = trace.chosen = trace.error = None
 
 
 def _propose(task: Task, generator: Generator | None, traces: list[Trace], turns: int) -> None:

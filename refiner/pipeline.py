@@ -1,5 +1,6 @@
 """`Refiner`: a task, a generator and a critic, put together from names, folders, functions or objects."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from refiner.critics.controls import Blanked, TryAgain
 from refiner.critics.prompted import PromptedCritic
 from refiner.generators.controls import BestOfN, SelfConsistency
 from refiner.generators.prompted import PromptedGenerator
-from refiner.loop import refine
+from refiner.loop import BATCH, refine
 from refiner.models import Budget, Endpoint, ModelSpec, open_model
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
 from refiner.prompts import Prompts
@@ -18,11 +19,11 @@ from refiner.runs import Run
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import as_problem, read_examples, read_problems
-from refiner.types import Critic, Example, Generator, InputError, Model, Precision, Problem, Trace
+from refiner.types import MAX_TOKENS, Critic, Example, Generator, InputError, Model, Precision, Problem, Trace
 
 CriticSpec = str | Path | Critic | Model | Callable[[str, str], Any]
 
-_BATCH = 256
+log = logging.getLogger("refiner")
 
 
 class Refiner:
@@ -33,7 +34,7 @@ class Refiner:
     `generator` is `"trained"`, `"none"`, `"openai:NAME"`, a hub id, a folder, a function of the prompt, a `Model` or
     a `Generator`. `critic` is `"trained"`, `"checks"`, `"self"`, `"oracle"` (which needs `gold`), `"again"`,
     `"none"`, a model's name, several of those joined by `+`, a function of the question and the draft, a `Model` or
-    a `Critic`. The other arguments are the flags of `refiner infer`: see docs/reference.md.
+    a `Critic`. The other arguments are flags of `refiner infer`: see docs/reference.md.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class Refiner:
         blank_feedback: bool = False,
         gold: str | Path | Iterable[Example] | None = None,
         prompts: str | Path | None = None,
-        max_tokens: int = 512,
+        max_tokens: int = MAX_TOKENS,
         base_url: str | None = None,
         concurrency: int = CONCURRENCY,
         timeout: float = TIMEOUT,
@@ -75,6 +76,10 @@ class Refiner:
         self.generator = self._make_generator(generator)
         self.critic = self._make_critic(critic)
         self.method = f"{_label(generator)}, critic {_label(critic)}"
+        if threshold is not None and "trained" not in _label(critic).split("+"):
+            log.warning("the threshold is for the trained critic, and has no effect on the critic %s", _label(critic))
+        if select != "vote" and samples == 1:
+            log.warning("select has no effect with one sample")
         if samples != 1:
             self.generator = self._sampling(samples, select)
             self.method += f", {'best' if select == 'critic' else 'vote'} of {samples}"
@@ -82,7 +87,7 @@ class Refiner:
             self.critic = Blanked(self.critic)
             self.method += ", feedback blanked"
         # A batch's first drafts must all be in before any trace ends, so a budget is spent on few at a time.
-        self._batch = concurrency * (1 if budget else 8) if isinstance(self._model, Endpoint) else _BATCH
+        self._batch = concurrency * (1 if budget else 8) if isinstance(self._model, Endpoint) else BATCH
 
     def solve(self, question: str | Mapping[str, Any]) -> Trace:
         """One problem: its text, or a row such as a file would hold."""
@@ -97,7 +102,7 @@ class Refiner:
             item if isinstance(item, Problem | Trace) else as_problem(self.task, index, item)
             for index, item in enumerate(problems)
         )
-        batch = getattr(self.critic, "batch_size", self._batch)
+        batch = getattr(self.critic, "batch_size", self._batch)  # A user's critic may want fewer drafts at a time.
         return refine(
             self.task, items, self.generator, self.critic, turns=self.turns, batch_size=batch, method=self.method
         )

@@ -64,11 +64,11 @@ class Prompts(Form):
         return _conversation(self.critic_instruction or self._default_critic_instruction(task), texts)
 
     def _scored(self, task: Task) -> bool:
-        return self.stop_score is not None or hasattr(task, "criteria")
+        return self.stop_score is not None or bool(task.criteria)
 
     def _default_critic_instruction(self, task: Task) -> str:
         judge = "Check each step."
-        if hasattr(task, "criteria"):
+        if task.criteria:
             judge = f"The writer was told:\n{self.instruction or task.instruction}\n\nCheck each criterion."
         score = ' Then write a line "Score: N/10".' if self._scored(task) else ""
         return (

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
+from refiner.loop import BATCH
 from refiner.types import Problem, Trace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_A_RANK = 256
 
 
 def is_main() -> bool:
@@ -52,6 +51,6 @@ def sharded(
     waiting = (problem for problem in problems if str(problem.id) not in done)
     if rank_count() == 1:
         yield from refine(waiting)
-    while batch := list(islice(waiting, _A_RANK * rank_count())):
+    while batch := list(islice(waiting, BATCH * rank_count())):
         traces = across_ranks(refine, batch)
         yield from traces if is_main() else ()

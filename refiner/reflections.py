@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 from typing import Any
 
-from refiner.files import read_records
+from refiner.files import read_records, require_format
 from refiner.tasks.base import Task
 from refiner.types import Example, InputError
 
@@ -25,9 +25,8 @@ def reflector(task: Task, source: str | None, rng: Random) -> Callable[[Example]
         return lambda example: task.reflect(example, rng)
     written = {}
     for line, record in read_records(source) if source else ():
-        if record.get("format") != FORMAT or not {"question", "reflection"} <= record.keys():
-            raise InputError(
-                f"{source}, line {line}: not a row of `refiner data --format reflections`, format {FORMAT}"
-            )
+        if not isinstance(record.get("format"), int) or not {"question", "reflection"} <= record.keys():
+            raise InputError(f"{source}, line {line}: not a row of `refiner data --format reflections`")
+        require_format(record["format"], FORMAT, f"{source}, line {line}: it")
         written[record["question"]] = record["reflection"]
     return lambda example: str(written.get(example.problem.question, ""))

@@ -1,12 +1,11 @@
 """A run is a folder: its settings, and the models that its stages have finished. docs/formats.md describes it."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from refiner.config import Config, Stage
-from refiner.files import validate
+from refiner.files import read_versioned, validate
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
 from refiner.types import InputError, Precision
@@ -65,7 +64,7 @@ class Run:
         model, settings = self._model("critic"), read_settings(self.path / "critic")
         calibration, weighs = Calibration(), True
         if calibrated:
-            saved = _read_json(self._finished(CALIBRATION), CALIBRATION_FORMAT)
+            saved = read_versioned(self._finished(CALIBRATION), CALIBRATION_FORMAT)
             # Format 1 was fitted to solutions that were not weighed, and had no weight for being a revision.
             weighs = saved["format"] > 1
             weights = (*saved["weights"], *[0.0] * (not weighs))
@@ -87,15 +86,4 @@ class Run:
 def read_record(folder: Path) -> dict[str, Any]:
     if not (folder / RECORD).is_file():
         raise InputError(f"{folder} is not a run: it has no {RECORD}. `refiner train` and `refiner demo` make one")
-    return _read_json(folder / RECORD, FORMAT)
-
-
-def _read_json(path: Path, newest: int) -> dict[str, Any]:
-    try:
-        record = dict(json.loads(path.read_text(encoding="utf-8")))
-        newer = record["format"] > newest
-    except (ValueError, TypeError, KeyError) as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-    if newer:
-        raise InputError(f"{path} has run format {record['format']}, and this release reads up to {newest}: upgrade")
-    return record
+    return read_versioned(folder / RECORD, FORMAT)

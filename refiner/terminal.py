@@ -1,6 +1,8 @@
-"""Text from files, models and people, made safe to print."""
+"""Showing text from files, models and people in a terminal."""
 
 import re
+
+from refiner.types import Turn
 
 _HIDDEN = re.compile(
     "["
@@ -18,3 +20,8 @@ def plain(text: str) -> str:
     Rich also reads `[bold]` in a string: wrap the result in `rich.text.Text`, or print it with `markup=False`.
     """
     return _HIDDEN.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def has_prose(turn: Turn) -> bool:
+    """Whether its steps are only an extract, so that a reader needs the text too."""
+    return len(turn.text.split()) > 1.5 * len(" ".join(turn.steps).split())

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from refiner.files import read_records
+from refiner.files import read_records, require_format
 from refiner.types import Cost, Feedback, Flaw, InputError, Problem, Trace, Turn
 
 FORMAT = 1
@@ -45,8 +45,7 @@ def dump_trace(trace: Trace) -> dict[str, Any]:
 
 def load_trace(record: Mapping[str, Any]) -> Trace:
     """Needs only `id`, `answer` and `turns`, so that traces written by other programs can be scored."""
-    if record.get("format", FORMAT) > FORMAT:
-        raise InputError(f"it has trace format {record['format']}, and this release reads up to {FORMAT}: upgrade")
+    require_format(record.get("format", FORMAT), FORMAT)
     turns = [
         Turn(t["text"], t["answer"], load_feedback(t.get("feedback")), t.get("steps", []), t.get("cut_off", False))
         for t in record["turns"]

@@ -16,6 +16,9 @@ Answer = int | float | str
 Precision = Literal["auto", "int8", "bf16", "fp32"]
 StopReason = Literal["accepted", "max_turns", "no_critic", "no_generator", "no_new_draft", "error"]
 
+MAX_TOKENS = 512
+"""In a frozen model's reply, by default."""
+
 
 class InputError(ValueError):
     """Something that the user can put right. The command line prints the message and exits with 2."""
@@ -115,7 +118,7 @@ class Request:
 
     messages: tuple[Message, ...]
     temperature: float = 0.0
-    max_tokens: int = 512
+    max_tokens: int = MAX_TOKENS
     stop: tuple[str, ...] = ()
     sample: int = 0
 

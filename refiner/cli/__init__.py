@@ -46,5 +46,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(plain(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)
     except Stopped as stop:
-        print(plain(f"Stopped: {stop} What is finished is kept, and the same command goes on."), file=sys.stderr)
+        reason = str(stop).rstrip(".")
+        print(plain(f"Stopped: {reason}. What is finished is kept, and the same command goes on."), file=sys.stderr)
         sys.exit(3)

@@ -11,6 +11,7 @@ from typer import Option
 from refiner.cli import options
 from refiner.cli.output import hashes, records_to
 from refiner.critic_data import CriticRow, dump_row, dump_stepwise, labelled, rule_rows
+from refiner.model_written import written_reflections, written_rows
 from refiner.models import Budget, open_model
 from refiner.models.endpoint import CONCURRENCY
 from refiner.progress import progress
@@ -21,7 +22,6 @@ from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
 from refiner.tasks.reading import locate, read_examples, read_solved
 from refiner.types import Example, InputError
-from refiner.written import written_reflections, written_rows
 
 log = logging.getLogger("refiner")
 
@@ -65,6 +65,9 @@ def data(
         read_solved(reader, input, columns) if input else islice(reader.generate(seed), generate) if generate else ()
     )
     limit = None if budget is None else Budget(budget)
+    if writer and (reviews or format == "problems"):
+        log.warning("--writer has no effect with --reviews or --format problems")
+        writer = None
     model = open_model(writer, base_url, concurrency=concurrency, budget=limit) if writer else None
 
     records: Iterable[dict[str, Any]]

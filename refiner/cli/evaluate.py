@@ -10,7 +10,7 @@ import typer
 
 from refiner import evaluation
 from refiner.cli import options
-from refiner.evaluation.task_choice import guess_task, recorded_task
+from refiner.evaluation.task_choice import scoring_task
 from refiner.tasks import load_task
 from refiner.tasks.reading import read_examples
 from refiner.terminal import plain
@@ -35,11 +35,7 @@ def evaluate(
         raise InputError(f"--html {html} would overwrite an input file")
     columns = options.column_map(column)
     files = [(path, list(read_traces(path))) for path in traces]
-    task = task or recorded_task(trace for _, found in files for trace in found)
-    if task is None:
-        task = guess_task(gold, columns)
-        _tell(f"The traces name no task, so they are scored as {task}. Use --task to choose another.")
-    scorer = load_task(task)
+    scorer = load_task(task or scoring_task((trace for _, found in files for trace in found), gold, columns))
     examples = list(read_examples(scorer, gold, columns))
     if not (nli or nli_model):
         _import_evaluate_lightly()

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,13 +15,13 @@ from refiner.pipeline import Refiner
 from refiner.progress import progress
 from refiner.ranks import is_main, sharded
 from refiner.recorded import with_drafts
-from refiner.review import review_in_terminal, store_beside
+from refiner.review import BY_PERSON, review_in_terminal, store_beside
 from refiner.runs import RECORD, Run
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import as_problem, locate, read_examples, read_problems
 from refiner.traces import dump_trace
-from refiner.types import InputError, Precision, Problem, Trace
+from refiner.types import MAX_TOKENS, InputError, Precision, Problem, Trace
 
 _CONTROLS = "Controls"
 
@@ -57,7 +57,7 @@ def infer(
     ] = False,
     base_url: options.BaseUrl = None,
     prompts: options.PromptsFile = None,
-    max_tokens: options.MaxTokens = 512,
+    max_tokens: options.MaxTokens = MAX_TOKENS,
     concurrency: options.Concurrency = CONCURRENCY,
     timeout: options.Timeout = TIMEOUT,
     budget: options.TokenBudget = None,
@@ -103,7 +103,12 @@ def infer(
         cache=not no_cache,
         **settings,
     )
-    with records_to(out if is_main() else None, fingerprint, overwrite) as (earlier, write):
+
+    def left_to_the_critic(record: Mapping[str, Any]) -> bool:
+        """A larger --ask may give it to the person now. If not, the review's store gives it back."""
+        return human and BY_PERSON not in record.get("notes", ())
+
+    with records_to(out if is_main() else None, fingerprint, overwrite, left_to_the_critic) as (earlier, write):
         done = {str(record["id"]) for record in earlier}
         if done:
             log.info("%s already has %d of the %d traces", out, len(done), total)
@@ -125,12 +130,11 @@ def infer(
 
 
 def _problems(task: Task, question: str | None, input: str | None, columns: dict[str, str]) -> Iterator[Problem]:
-    own = getattr(task, "problems", None)
-    if (question is not None and input) or (question is None and not input and not own):
+    if (question is not None and input) or (question is None and not input and not task.problems):
         raise InputError('give either --input FILE or "one problem"')
     if question is not None:
         return iter([as_problem(task, 0, question)])
-    return read_problems(task, input, columns) if input else iter(own or ())
+    return read_problems(task, input, columns) if input else iter(task.problems)
 
 
 def _by_a_person(

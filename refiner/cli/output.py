@@ -13,7 +13,7 @@ from rich.text import Text
 from refiner.files import JsonlWriter, sha256
 from refiner.tasks import task_file
 from refiner.tasks.base import Task
-from refiner.terminal import plain
+from refiner.terminal import has_prose, plain
 from refiner.types import InputError, Trace
 
 Write = Callable[[Mapping[str, Any]], None]
@@ -32,19 +32,27 @@ def hashes(out: Path | None, task: Task, **inputs: str | Path | None) -> dict[st
 
 @contextmanager
 def records_to(
-    out: Path | None, fingerprint: Mapping[str, Any], overwrite: bool
+    out: Path | None,
+    fingerprint: Mapping[str, Any],
+    overwrite: bool,
+    stale: Callable[[Mapping[str, Any]], bool] = lambda record: False,
 ) -> Iterator[tuple[Iterator[dict[str, Any]], Write]]:
-    """The records that an earlier try left, less any that failed, and a function that adds one."""
+    """The records that an earlier try left, less any that failed or are `stale`, and a function that adds one."""
     if out is None:
         yield iter(()), lambda record: print(json.dumps(record), flush=True)
         return
     if out.is_file() and not overwrite:
         with JsonlWriter(out, fingerprint) as writer:
-            if failed := writer.discard(lambda record: record.get("stop_reason") == "error"):
+            if failed := sum(map(_failed, writer.existing())):
                 log.info("%d problems ended in an error last time, and are tried again", failed)
+            writer.discard(lambda record: _failed(record) or stale(record))
     with JsonlWriter(out, fingerprint, overwrite=overwrite) as writer:
         yield writer.existing(), writer.write
         writer.finish()
+
+
+def _failed(record: Mapping[str, Any]) -> bool:
+    return record.get("stop_reason") == "error"
 
 
 def show_trace(task: Task, trace: Trace) -> None:
@@ -57,7 +65,7 @@ def show_trace(task: Task, trace: Trace) -> None:
     say(trace.problem.question, "bold")
     for number, turn in enumerate(trace.turns):
         say(f"\nRevision {number}" if number else "\nDraft", "cyan")
-        if len(turn.text.split()) > 2 * len(" ".join(turn.steps).split()):  # Prose, of which the steps are an extract.
+        if has_prose(turn):
             say(f"  {turn.text.strip()}", "dim")
         for index, step in enumerate(turn.steps):
             say(f"  #{index}  {step}")

@@ -44,13 +44,13 @@ class Checks:
 class Chain:
     """A draft must pass each critic in turn; the first that objects gives the feedback.
 
-    If the last critic gives scores, an objection without one counts as certain, so that all attempts can be ranked.
+    If any critic gives scores, an objection without one counts as certain, so that all attempts can be ranked.
     """
 
     def __init__(self, *critics: Critic) -> None:
         self.critics = critics
         self.uses_gold = any(getattr(critic, "uses_gold", False) for critic in critics)
-        self.scores = any(hasattr(critic, "threshold") for critic in critics)
+        self.gives_scores = any(hasattr(critic, "threshold") for critic in critics)
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback | Exception]:
         results: list[Feedback | Exception] = [Feedback("accept")] * len(traces)
@@ -61,7 +61,7 @@ class Chain:
             ):
                 earlier = results[index]
                 if isinstance(result, Feedback) and isinstance(earlier, Feedback) and result.p_wrong is None:
-                    certain = 1.0 if self.scores else None
+                    certain = 1.0 if self.gives_scores else None
                     result = replace(result, p_wrong=earlier.p_wrong if result.verdict == "accept" else certain)
                 results[index] = result
         return results

@@ -55,7 +55,7 @@ class Judge:
 
     def signs(self, traces: Sequence[Trace]) -> list[Signs | None]:
         """For each trace's last draft; None for one with no answer, which is wrong whatever the model thinks."""
-        if len(self._scores) > _REMEMBERED:
+        if len(self._scores) + len(self._solved) > _REMEMBERED:
             self._scores.clear()
             self._solved.clear()
         answered = [trace for trace in traces if trace.turns[-1].answer is not None]
@@ -105,9 +105,9 @@ class Judge:
         new = {prompt: trace for prompt, trace in zip(prompts, traces, strict=True) if prompt not in self._scores}
         lessons = {prompt: self._lessons(prompt, trace) for prompt, trace in new.items()}
         scores = iter(self.model.score([lesson for mine in lessons.values() for lesson in mine]))
-        for prompt, trace in new.items():
+        self._scores |= {prompt: [score for _ in mine for score in next(scores)] for prompt, mine in lessons.items()}
+        for trace, prompt in zip(traces, prompts, strict=True):
             self.model.charge(trace, prompt)
-            self._scores[prompt] = [score for _ in lessons[prompt] for score in next(scores)]
         return [self._reading(trace, self._scores[prompt]) for trace, prompt in zip(traces, prompts, strict=True)]
 
     def _lessons(self, prompt: Prompt, trace: Trace) -> list[Lesson]:

@@ -8,7 +8,7 @@ from data_gen.flaws import Verdict
 from refiner.models.chat import ask_for
 from refiner.prompts import Prompts
 from refiner.tasks.base import Task
-from refiner.types import Completion, Feedback, InputError, Model, Request, Trace
+from refiner.types import MAX_TOKENS, Completion, Feedback, InputError, Model, Request, Trace
 
 _VERDICTS: dict[str, Verdict] = {"accept": "accept", "correct": "accept", "revise": "revise", "incorrect": "revise"}
 
@@ -22,7 +22,7 @@ _SCORE = re.compile(_FIELD.format(name="score", value=r"(\d{1,3}(?:\.\d{1,3})?)(
 class PromptedCritic:
     """Reviews a draft with the earlier drafts and reviews in view."""
 
-    def __init__(self, task: Task, model: Model, prompts: Prompts | None = None, max_tokens: int = 512) -> None:
+    def __init__(self, task: Task, model: Model, prompts: Prompts | None = None, max_tokens: int = MAX_TOKENS) -> None:
         if max_tokens < 1:
             raise InputError(f"max_tokens must be 1 or more, not {max_tokens}")
         self.task, self.model, self.prompts, self.max_tokens = task, model, prompts or Prompts(), max_tokens

@@ -11,6 +11,8 @@ from refiner.models.lessons import END, WRONG, Prompt
 from refiner.models.search import Allowed
 from refiner.types import Feedback, Flaw, Trace
 
+_MOST_FLAWS = 3
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -50,7 +52,7 @@ class TrainedCritic:
     def _flaws(self, traces: Sequence[Trace]) -> list[tuple[Flaw, ...]]:
         """Where each draft parts from the critic's own best solution; failing that, the flaw that the model names."""
         contrasts = [
-            tuple(self.task.contrast(trace.problem, trace.turns[-1].text, rival)) if rival else ()
+            tuple(self.task.contrast(trace.problem, trace.turns[-1].text, rival)[:_MOST_FLAWS]) if rival else ()
             for trace, rival in zip(traces, self.judge.rivals(traces), strict=True)
         ]
         named = iter(self._named([trace for trace, flaws in zip(traces, contrasts, strict=True) if not flaws]))

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from refiner.evaluation.figures import Measure, mean_measure
 from refiner.evaluation.grading import Graded
 from refiner.tasks.base import Task
-from refiner.types import InputError
 
 LABELS = ("entailment", "contradiction")
 
@@ -16,14 +15,11 @@ def judge_claims(task: Task, rows: Sequence[Graded], model: str | None) -> dict[
 
     The model's likeliest label counts. A draft that leaves the claim empty, or has no answer, does neither.
     """
-    claims = getattr(task, "claims", None)
-    if claims is None:
-        raise InputError(f"--nli needs a task with claims to judge, such as moral; {task.name} has none")
     from refiner.models.nli import entailment
 
     def made(row: Graded, index: int | None) -> dict[str, tuple[str, str]]:
         turn = None if index is None else row.trace.turns[index]
-        return claims(row.example, turn.text) if turn and turn.answer is not None else {}
+        return task.claims(row.example, turn.text) if turn and turn.answer is not None else {}
 
     made_by_row = [(made(row, row.first), made(row, row.trace.chosen)) for row in rows]
     pairs = list(dict.fromkeys(pair for both in made_by_row for each in both for pair in each.values()))

@@ -1,5 +1,6 @@
 """The task to score with, when the user names none."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,17 @@ from refiner.tasks import BUILT_IN, load_task
 from refiner.types import InputError, Trace
 
 _ROWS_SEEN = 50
+
+log = logging.getLogger("refiner")
+
+
+def scoring_task(traces: Iterable[Trace], gold: str | Path | None, columns: Mapping[str, str] | None = None) -> str:
+    """The task that the traces name, else the one that the gold file looks like."""
+    if name := recorded_task(traces):
+        return name
+    name = "mwp" if gold is None else guess_task(str(gold), columns)
+    log.warning("The traces name no task, so they are scored as %s. Use --task to choose another.", name)
+    return name
 
 
 def recorded_task(traces: Iterable[Trace]) -> str | None:

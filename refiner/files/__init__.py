@@ -6,6 +6,7 @@ from refiner.files.download import Published, cache_dir, fetch, github
 from refiner.files.records import JsonlWriter, read_records
 from refiner.files.rows import Row, read_rows
 from refiner.files.settings import parse_yaml_value, read_yaml, validate
+from refiner.files.versions import read_versioned, require_format
 
 __all__ = [
     "JsonlWriter",
@@ -18,7 +19,9 @@ __all__ = [
     "parse_yaml_value",
     "read_records",
     "read_rows",
+    "read_versioned",
     "read_yaml",
+    "require_format",
     "sha256",
     "validate",
     "write_atomic",

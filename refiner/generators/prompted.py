@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from refiner.models.chat import ask_for
 from refiner.prompts import Prompts
 from refiner.tasks.base import Task
-from refiner.types import Completion, Draft, InputError, Model, Request, Stopped, Trace
+from refiner.types import MAX_TOKENS, Completion, Draft, InputError, Model, Request, Stopped, Trace
 
 
 class PromptedGenerator:
     """Drafts and revises from a few-shot prompt that holds the whole history."""
 
-    def __init__(self, task: Task, model: Model, prompts: Prompts | None = None, max_tokens: int = 512) -> None:
+    def __init__(self, task: Task, model: Model, prompts: Prompts | None = None, max_tokens: int = MAX_TOKENS) -> None:
         if max_tokens < 1:
             raise InputError(f"max_tokens must be 1 or more, not {max_tokens}")
         self.task, self.model, self.prompts, self.max_tokens = task, model, prompts or Prompts(), max_tokens

@@ -47,12 +47,13 @@ class Tokens:
 
     def source(self, prompt: Prompt) -> tuple[int, ...]:
         """A problem that is too long loses its middle; what is attached to it is never cut."""
-        if self.causal and self.tokenizer.chat_template:
-            turn = [{"role": "user", "content": f"{prompt.problem} {prompt.attached}".strip()}]
-            return self.of(self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
         problem = self.of(prompt.problem)
         if self.cuts(prompt):
             problem = problem[: self.max_input // 2] + problem[-(self.max_input // 2) :]
+        if self.causal and self.tokenizer.chat_template:
+            text = self.tokenizer.decode(problem) if self.cuts(prompt) else prompt.problem
+            turn = [{"role": "user", "content": f"{text} {prompt.attached}".strip()}]
+            return self.of(self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
         return problem + self.of(prompt.attached) + (self.of("\n") if self.causal else (self.end,))
 
     def cuts(self, prompt: Prompt) -> bool:

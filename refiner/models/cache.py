@@ -11,7 +11,7 @@ from refiner.types import Completion, InputError, Request
 
 FORMAT = 1
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("refiner")
 
 
 class ReplyCache:

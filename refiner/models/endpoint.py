@@ -45,7 +45,7 @@ _MASKED_KEY = re.compile(r"[\w-]*\*{3,}[\w-]*")
 _SHORTEST_SECRET = 8
 """A shorter key is a local server's placeholder, such as `x`: hiding it in replies would garble them."""
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("refiner")
 
 
 class EndpointError(Exception):

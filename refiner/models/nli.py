@@ -36,8 +36,9 @@ def entailment(pairs: Sequence[tuple[str, str]], model_name: str | None = None) 
 @lru_cache(maxsize=1)
 def _load(name: str) -> tuple[Any, Any, list[str]]:
     """The tokenizer, the model, and its labels in its own order, which differs between models."""
-    import torch
     from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+    from refiner.models.device import best_device
 
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -48,4 +49,4 @@ def _load(name: str) -> tuple[Any, Any, list[str]]:
         model = AutoModelForSequenceClassification.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise InputError(f"{name} cannot be used as an NLI model: {error}") from error
-    return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), labels
+    return tokenizer, model.to(best_device()).eval(), labels

@@ -1,6 +1,5 @@
 """A trained sequence-to-sequence model at inference: batched writing and scoring."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, Self
 
 import torch
 
+from refiner.files import read_versioned
 from refiner.models import int8
 from refiner.models.batches import Head, Row, Tokens, by_length, split_by_sequence
 from refiner.models.device import best_device, supports_bf16, within_memory
@@ -21,6 +21,7 @@ from refiner.types import InputError, Precision, Trace
 
 SETTINGS = "refiner.json"
 """Beside a checkpoint: its trimmed vocabulary, and whether it was taught reflections."""
+SETTINGS_FORMAT = 1
 
 _BATCH_TOKENS = {"cpu": 6000, "mps": 12000, "cuda": 60000}
 
@@ -36,7 +37,7 @@ class Output:
 
 def read_settings(folder: str | Path) -> dict[str, Any]:
     path = Path(folder) / SETTINGS
-    return dict(json.loads(path.read_text())) if path.is_file() else {}
+    return read_versioned(path, SETTINGS_FORMAT) if path.is_file() else {}
 
 
 class Seq2Seq:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from refiner.loop import refine
+from refiner.loop import refine, reopen
 from refiner.review.store import Store, open_store
 from refiner.review.triage import Triage
 from refiner.types import Critic, Feedback, InputError, Problem, Stopped, Trace
@@ -57,14 +57,14 @@ class Session:
         needy = [trace for trace in traces if not _awaits_verdict(trace)]
         for trace in list(self._refine(needy, None)):  # The loop must end before a trace is reopened.
             if trace.stop_reason == "no_critic":
-                trace.stop_reason = trace.chosen = None
+                reopen(trace)
             self.store.add("draft", trace)
         return [trace for trace in traces if not trace.stop_reason]
 
     def suggestion(self, trace: Trace) -> Feedback | None:
         key = (str(trace.id), trace.turns[-1].text)
         if key not in self._suggested:
-            self._suggested[key] = suggestion(self.refiner.critic, trace)
+            self._suggested[key] = _suggestion(self.refiner.critic, trace)
         return self._suggested[key]
 
     def judge(self, trace: Trace, feedback: Feedback) -> None:
@@ -97,7 +97,8 @@ class Session:
         key, turn = self.store.verdicts[-1]
         trace = deepcopy(self.queue[key])
         del trace.turns[turn + 1 :]
-        trace.turns[turn].feedback = trace.stop_reason = trace.chosen = trace.error = None
+        trace.turns[turn].feedback = None
+        reopen(trace)
         trace.cost.critic_calls -= 1
         self.store.add("undo", trace)
         del self.queue[key]
@@ -136,7 +137,7 @@ class Session:
             trace = traces[key] = self.store.by_person.get(key, trace)
             trace.task, trace.method = self.task.name, trace.method or self._method
             if trace.stop_reason == "error":
-                trace.stop_reason = trace.chosen = trace.error = None
+                reopen(trace)
         return traces
 
     def _check_same(self, given: Trace, known: Trace) -> None:
@@ -170,7 +171,7 @@ class Session:
         first = ended.turns[0]
         self._suggested[str(ended.id), first.text] = first.feedback
         trace = replace(deepcopy(ended), turns=[replace(first, feedback=None)])
-        trace.stop_reason = trace.chosen = trace.error = None
+        reopen(trace)
         return trace
 
 
@@ -184,7 +185,7 @@ def open_session(
         yield Session(refiner, problems, store, triage)
 
 
-def suggestion(critic: Critic | None, trace: Trace) -> Feedback | None:
+def _suggestion(critic: Critic | None, trace: Trace) -> Feedback | None:
     """What a critic makes of the last draft. It works on a copy, and its failure costs only the suggestion."""
     if critic is None:
         return None

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from refiner.files import JsonlWriter, read_records
+from refiner.files import JsonlWriter, read_records, require_format
 from refiner.traces import dump_trace, load_trace
 from refiner.types import InputError, Trace
 
@@ -44,10 +44,7 @@ class Store:
     def replay(self, path: Path) -> None:
         for line, record in read_records(path):
             try:
-                if record["format"] > FORMAT:
-                    raise InputError(
-                        f"it has format {record['format']}, and this release reads up to {FORMAT}: upgrade"
-                    )
+                require_format(record["format"], FORMAT)
                 self._apply(record["event"], load_trace(record["trace"]))
             except InputError as error:
                 raise InputError(f"{path}, line {line}: {error}") from None

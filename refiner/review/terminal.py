@@ -1,7 +1,7 @@
 """A person as the critic in the terminal. Everything is shown on stderr, and answers are lines of stdin."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,12 +10,12 @@ from rich.text import Text
 
 from data_gen.flaws import render_flaws
 from refiner.evaluation.changes import mark_changes
-from refiner.review.session import Session, ending, is_structured, open_session, suggestion
+from refiner.review.session import Session, ending, is_structured, open_session
 from refiner.review.triage import Triage
 from refiner.review.wording import Unclear, kind_label, understand
 from refiner.tasks.base import Task
-from refiner.terminal import plain
-from refiner.types import Critic, Feedback, Problem, Stopped, Trace
+from refiner.terminal import has_prose, plain
+from refiner.types import Feedback, Problem, Stopped, Trace
 
 if TYPE_CHECKING:
     from refiner.pipeline import Refiner
@@ -31,29 +31,12 @@ HELP = """\
 Kinds of flaw:"""
 
 
-class HumanCritic:
-    """`structured` is for a generator that understands only flaws. `suggest` gives an opinion on each draft."""
+class _Terminal:
+    """`structured` is for a generator that understands only flaws."""
 
-    batch_size = 1
-
-    def __init__(self, task: Task, *, structured: bool, suggest: Critic | None = None) -> None:
-        self.task, self.structured, self.suggest = task, structured, suggest
+    def __init__(self, task: Task, *, structured: bool) -> None:
+        self.task, self.structured = task, structured
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
-
-    def review(self, traces: Sequence[Trace]) -> list[Feedback | Exception]:
-        results: list[Feedback | Exception] = []
-        try:
-            for trace in traces:
-                suggested = suggestion(self.suggest, trace)
-                self.show(trace, suggested)
-                while (feedback := self.ask(trace, suggested)) is None:
-                    self.say("There is nothing to undo.", "yellow")
-                results.append(feedback)
-        except Stopped as stop:
-            if not results:
-                raise
-            results += [stop] * (len(traces) - len(results))
-        return results
 
     def show(self, trace: Trace, suggested: Feedback | None, progress: str = "") -> None:
         turn, revision = trace.turns[-1], len(trace.turns) - 1
@@ -63,7 +46,7 @@ class HumanCritic:
         for index, pieces in enumerate(mark_changes(trace.turns[max(revision - 1, 0)].steps, turn.steps)):
             marked = ((plain(text), "bold yellow" if changed else "") for text, changed in pieces)
             self._console.print(Text.assemble((f"  #{index}  ", "cyan"), *marked))
-        if not turn.steps or len(turn.text.split()) > 1.5 * len(" ".join(turn.steps).split()):  # Steps omit its prose.
+        if not turn.steps or has_prose(turn):
             self.say(f"As written: {turn.text.strip() or '(nothing)'}", "dim")
         self.say(f"Answer: {'none' if turn.answer is None else turn.answer}{' (cut off)' * turn.cut_off}", "bold")
         if suggested and suggested.verdict != "invalid":
@@ -145,7 +128,7 @@ def review_in_terminal(
     every finished trace is yielded, and then `Stopped` is raised.
     """
     with open_session(refiner, problems, store_path, Triage(ask, sure)) as session:
-        person = HumanCritic(refiner.task, structured=is_structured(refiner))
+        terminal = _Terminal(refiner.task, structured=is_structured(refiner))
         yielded: set[str] = set()
 
         def release(but: Trace | None = None) -> Iterator[Trace]:
@@ -155,26 +138,26 @@ def review_in_terminal(
                     yield trace
 
         if session.settled:
-            person.say(f"The critic settled {len(session.settled)} problems; {len(session.queue)} are for you.")
+            terminal.say(f"The critic settled {len(session.settled)} problems; {len(session.queue)} are for you.")
         try:
             yield from release(but=session.last_judged())
             while trace := session.current():
                 yield from release(but=session.last_judged())
-                _take_verdict(session, person, trace, yielded)
+                _take_verdict(session, terminal, trace, yielded)
         except (Stopped, KeyboardInterrupt) as stop:
             yield from release()
             raise stop if isinstance(stop, Stopped) else Stopped("You quit the review.") from None
         yield from release()
 
 
-def _take_verdict(session: Session, person: HumanCritic, trace: Trace, yielded: set[str]) -> None:
+def _take_verdict(session: Session, terminal: _Terminal, trace: Trace, yielded: set[str]) -> None:
     suggested = session.suggestion(trace)
-    person.show(trace, suggested, f" ({session.done()} of {len(session.queue)} done)")
-    while (feedback := person.ask(trace, suggested)) is None:
+    terminal.show(trace, suggested, f" ({session.done()} of {len(session.queue)} done)")
+    while (feedback := terminal.ask(trace, suggested)) is None:
         if (last := session.last_judged()) and str(last.id) not in yielded:
             session.undo()
             return
-        person.say("There is nothing to undo: earlier problems are already written.", "yellow")
+        terminal.say("There is nothing to undo: earlier problems are already written.", "yellow")
     session.judge(trace, feedback)
     if (judged := session.revised(trace)).stop_reason:
-        person.say(ending(judged))
+        terminal.say(ending(judged))

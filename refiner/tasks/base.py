@@ -30,6 +30,10 @@ class Task:
     """Tells a prompted model what to write, in a form that `steps` and `answer` can read."""
     shots: Sequence[tuple[str, str]] = ()
     """Worked (question, reply) pairs for a prompted model."""
+    criteria: Sequence[str] = ()
+    """What an open-ended draft must meet. A prompted critic then gives a score."""
+    problems: Sequence[Problem] = ()
+    """What to solve if no input is given."""
 
     def __init__(self, notation: Notation = "compact") -> None:
         self.notation = notation
@@ -44,7 +48,7 @@ class Task:
         if "question" not in row:
             raise InputError("it has no `question`")
         steps = row.get("steps")
-        steps = "\n".join(map(str, steps)) if isinstance(steps, list) else steps
+        steps = None if steps is None else as_lines(steps)
         return Example(Problem(id, str(row["question"])), row.get("answer"), steps)
 
     def read_question(self, id: Id, row: Mapping[str, Any]) -> Problem:
@@ -133,6 +137,10 @@ class Task:
         answer = self.answer(example.problem, draft)
         return {"correct": float(answer is not None and str(answer).strip().lower() == str(gold).strip().lower())}
 
+    def claims(self, example: Example, draft: str) -> dict[str, tuple[str, str]]:
+        """For `refiner eval --nli`: named pairs of a premise from gold and a hypothesis from the draft."""
+        raise InputError(f"--nli needs a task with claims to judge, such as moral; {self.name} has none")
+
     # What the trained models read and write. T5's vocabulary has no line break and none of { } < \ ^ ~ `
 
     def source(self, problem: Problem) -> str:
@@ -168,3 +176,8 @@ class Task:
     def mendings(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
         """Revisions that obey by construction. The trained generator picks among them if none of its own obeys."""
         return []
+
+
+def as_lines(cell: object) -> str:
+    """A cell's text. A list becomes a line for each item."""
+    return "\n".join(map(str, cell)) if isinstance(cell, list) else str(cell)

@@ -13,11 +13,11 @@ from data_gen.answers import final_number
 from data_gen.calculations import find_calculations
 from data_gen.free_text.splitting import answer_line, one_style, split_working
 from data_gen.numbers import as_json, exact
-from refiner.files import Published
+from refiner.files import Published, github
 from refiner.tasks.steps import Steps
 from refiner.types import Answer, Example, Id, Problem
 
-_DATA = "https://raw.githubusercontent.com/openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c"
+_DATA = github("openai/grade-school-math", "3101c7d5072418e28b9008a6636bde82a006892c", "grade_school_math/data")
 _SHA256 = {
     "train": "17f347dc51477c50d4efb83959dbb7c56297aba886e5544ee2aaed3024813465",
     "test": "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14",
@@ -27,8 +27,7 @@ _SHA256 = {
 class Gsm8k(Steps):
     name = "gsm8k"
     published: ClassVar[Mapping[str, Published]] = {
-        f"gsm8k:{split}": Published(f"{_DATA}/grade_school_math/data/{split}.jsonl", sha256, "MIT")
-        for split, sha256 in _SHA256.items()
+        f"gsm8k:{split}": Published(f"{_DATA}/{split}.jsonl", sha256, "MIT") for split, sha256 in _SHA256.items()
     }
     instruction = (
         "Solve the problem in short sentences, one a line. Write out every calculation, as in `6 * 8 = 48`. "

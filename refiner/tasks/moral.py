@@ -17,11 +17,11 @@ from data_gen.norms.diagnosis import CONTRADICTION, MISALIGNMENT
 from data_gen.norms.overlap import rouge_l
 from data_gen.norms.stories import PARTS, read_draft, read_story, read_tags, write_story
 from data_gen.sampler import Rule
-from refiner.files import Published
-from refiner.tasks.base import Task
+from refiner.files import Published, github
+from refiner.tasks.base import Task, as_lines
 from refiner.types import Example, Id, InputError, Problem
 
-_URL = "https://raw.githubusercontent.com/debjitpaul/refiner/64521fbb526c0666d8a14e6e8623490c6812139c/data"
+_URL = github("debjitpaul/refiner", "64521fbb526c0666d8a14e6e8623490c6812139c", "data")
 _SHA256 = {
     "dev": "4f647f4b92381b3cf63ce0b2a4827e60aed5f2994191d798d5e528aee4da88fb",
     "test": "91ac92710effa549533d5e95d4781bf43dbbcbcd1b22e091f853c7a5df791623",
@@ -63,7 +63,7 @@ class Moral(Task):
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
         problem = self.read_question(id, row)
         written = row.get("actor_output") or row.get("steps") or ""
-        written = "\n".join(map(str, written)) if isinstance(written, list) else str(written)
+        written = as_lines(written)
         columns = {"norm": row.get("norm", row.get("answer")), "moral action": _column(row, "moral action")}
         labelled = (f"{label}: {' '.join(str(text).split())}" for label, text in columns.items() if text)
         steps = max(read_draft(written), read_draft("\n".join(labelled)), key=len)

@@ -27,7 +27,7 @@ from data_gen.flaws import UNREADABLE
 from data_gen.numbers import as_json, parse_number, same_number
 from data_gen.sampler import Rule
 from refiner.files import Published, github
-from refiner.tasks.base import Task
+from refiner.tasks.base import Task, as_lines
 from refiner.types import Answer, Example, Flaw, Id, InputError, Problem
 
 _SVAMP = ("arkilpatel/SVAMP", "689d7ccac74b9983a2ac7cc3b264f441b99e7c53")
@@ -83,7 +83,7 @@ class MathWordProblems(Task):
         written = next((row[key] for key in _GOLD if key in row), None)
         if written is None:
             return Example(problem, answer)
-        written = "\n".join(map(str, written)) if isinstance(written, list) else str(written)
+        written = as_lines(written)
         try:
             if re.search(r"\bnumber\d", written):
                 program = notation.parse(written)
@@ -203,18 +203,24 @@ class MathWordProblems(Task):
         return self.answer(problem, draft) == self.answer(problem, revision)
 
     def contrast(self, problem: Problem, draft: str, rival: str) -> list[Flaw]:
-        return self.diagnose(Example(problem, self.answer(problem, rival), rival), draft)
+        solution = read_solution(problem.question, draft)
+        if not solution.shown:  # Its steps are our guess, and the writer would not know them.
+            return [Flaw("implausible_value", len(solution.steps) - 1)]
+        return self._edits(problem, draft, rival)
 
     def obeys(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
         if any(flaw.kind == "implausible_value" for flaw in flaws):
             return not self.check(problem, revision)
-        mended = self.contrast(problem, draft, revision)
+        mended = self._edits(problem, draft, revision)
         return {(flaw.kind, flaw.step) for flaw in flaws} <= {(flaw.kind, flaw.step) for flaw in mended}
 
     def mendings(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
         program = read_solution(problem.question, draft).program
         trees = mendings(to_tree(program), flaws, len(numbers_in(problem.question))) if program else []
         return [notation.write_steps(to_program(tree)) for tree in trees]
+
+    def _edits(self, problem: Problem, draft: str, other: str) -> list[Flaw]:
+        return self.diagnose(Example(problem, self.answer(problem, other), other), draft)
 
     def _names(self, problem: Problem) -> list[str]:
         count = len(numbers_in(problem.question))

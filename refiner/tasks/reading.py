@@ -87,7 +87,6 @@ def _read(
     read: Callable[[Id, Mapping[str, Any]], Item], path: str, columns: Columns, unique: bool
 ) -> Iterator[tuple[str, Item]]:
     seen: dict[str, int] = {}
-    index = -1
     for index, row in enumerate(read_rows(path, columns)):
         id = row_id(row.values, index)
         if unique and seen.setdefault(str(id), row.number) != row.number:
@@ -99,5 +98,3 @@ def _read(
             hint = f" (it has {', '.join(row.values)}; map a column with --column question=NAME)"
             raise InputError(f"{row.where}: {error}{hint if 'question' not in row.values else ''}") from None
         yield row.where, item
-    if index < 0:
-        raise InputError(f"{path}: it has no rows")

@@ -21,11 +21,11 @@ from data_gen.deductions.puzzles import compact, parse
 from data_gen.deductions.solver import solve
 from data_gen.flaws import Flaw
 from data_gen.sampler import Rule
-from refiner.files import Published
-from refiner.tasks.base import Task
+from refiner.files import Published, github
+from refiner.tasks.base import Task, as_lines
 from refiner.types import Example, Id, InputError, Problem
 
-_URL = "https://raw.githubusercontent.com/debjitpaul/refiner/64521fbb526c0666d8a14e6e8623490c6812139c/data/srn"
+_URL = github("debjitpaul/refiner", "64521fbb526c0666d8a14e6e8623490c6812139c", "data/srn")
 _SHA256 = {
     "train": "2a2b1d880b91c1fb4b2b0eb0f27f8b8f7eef69f2bf996dac0f2134e64554c2b3",
     "val": "c7ab31b23f833ecc50687fc4fdcfa152886f42a520ca8059b1bb6113c86c632b",
@@ -164,7 +164,7 @@ class Snlr(Task):
 def _text(row: Mapping[str, Any], *keys: str) -> str | None:
     """The first of these columns that the row has. A list becomes lines."""
     value = next((row[key] for key in keys if key in row), "")
-    return ("\n".join(map(str, value)) if isinstance(value, list) else str(value)).strip() or None
+    return as_lines(value).strip() or None
 
 
 def _words(statement: str) -> frozenset[str]:

@@ -112,7 +112,7 @@ class Steps(Task):
         if isinstance(gold, str):
             return {"correct": float(_plain(str(answer)) == _plain(gold))}
         value: Fraction | float | None = final_number(draft) if isinstance(answer, str) else answer
-        return {"correct": float(value is not None and _same(value, gold))}
+        return {"correct": float(value is not None and same_number(value, gold))}
 
     def encode(self, problem: Problem, draft: str) -> str:
         return " | ".join(self._styled(step).translate(str.maketrans(_ESCAPES)) for step in self.steps(problem, draft))
@@ -138,8 +138,3 @@ def _gold(example: Example) -> list[str]:
 
 def _plain(text: str) -> str:
     return re.sub(r"^(?:the|an?) (?=\w)", "", " ".join(text.casefold().split()).strip(".!\"'"))
-
-
-def _same(first: Fraction | float, second: Fraction | float) -> bool:
-    """A JSON number has lost the fraction that it stood for; find it again, so that 0.33 still matches a third."""
-    return same_number(*(Fraction(value).limit_denominator(10**9) for value in (first, second)))

@@ -13,8 +13,7 @@ from refiner.tasks import load_task
 from refiner.training.data import Data
 from refiner.types import InputError
 
-_RETUNED = {"mwp_cpu": {"false_alarms": 0.3}, "mwp_gpu": {"false_alarms": 0.3}}
-"""The values that presets had in earlier releases."""
+_FORMER_PRESET_VALUES = {"mwp_cpu": {"false_alarms": 0.3}, "mwp_gpu": {"false_alarms": 0.3}}
 
 
 def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
@@ -24,7 +23,9 @@ def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
     """
     given = overrides.get("task")
     task = None if given is None or isinstance(given, str) else load_task(given)
-    settings = load_config(config, _kept(config, Path(out)) | overrides | ({"task": task.name} if task else {}))
+    settings = load_config(
+        config, _former_values(config, Path(out)) | overrides | ({"task": task.name} if task else {})
+    )
     data = Data.load(task or load_task(settings.task, settings.notation), settings)
 
     from refiner.training.session import run_stages
@@ -33,10 +34,12 @@ def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
     return Path(out)
 
 
-def _kept(config: str | Path, out: Path) -> dict[str, Any]:
+def _former_values(config: str | Path, out: Path) -> dict[str, Any]:
     """A run that began on an earlier release's preset goes on with it, under the same command."""
     stored = Run.open(out).config if (out / RECORD).is_file() else None
-    return {key: was for key, was in _RETUNED.get(str(config), {}).items() if getattr(stored, key, None) == was}
+    return {
+        key: was for key, was in _FORMER_PRESET_VALUES.get(str(config), {}).items() if getattr(stored, key, None) == was
+    }
 
 
 def finetune(model: str, pairs: Iterable[tuple[str, str]], out: str | Path, *, epochs: int = 1, **tuning: Any) -> Path:

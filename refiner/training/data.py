@@ -69,9 +69,7 @@ class Data:
 
     def unseen(self, count: int) -> list[Example]:
         """Generated problems that differ, as the model reads them, from all that any stage drew."""
-        config, source = self.config, self.task.source
-        drawn = {"warmup": config.warmup_problems, "critic": config.critic_problems}
-        drawn |= dict.fromkeys(rounds(config), config.interact_problems)
+        source, drawn = self.task.source, draws(self.config)
         seen = {source(e.problem) for purpose, many in drawn.items() for e in islice(self._generated(purpose), many)}
         return list(islice((e for e in self._generated("unseen") if source(e.problem) not in seen), count))
 
@@ -114,6 +112,12 @@ def rounds(config: Config) -> list[str]:
     return [*(f"round-{number}" for number in range(1, config.interact_rounds)), "generator"]
 
 
+def draws(config: Config) -> dict[str, int]:
+    """How many problems are drawn for each model."""
+    each_round = dict.fromkeys(rounds(config), max(config.interact_problems // config.interact_rounds, 1))
+    return {"warmup": config.warmup_problems, "critic": config.critic_problems} | each_round
+
+
 def _distinct(task: Task, source: str, config: Config) -> list[Example]:
     """Rows that the model could not tell apart count once. Shuffled, so that any first part is a fair sample."""
     examples = list(read_solved(task, source, config.columns))
@@ -133,7 +137,8 @@ def _split(task: Task, examples: list[Example], dev_size: int) -> tuple[list[Exa
     wanted = min(dev_size, max(len(examples) * _MOST_FOR_DEV, 1))
     held_out: dict[str, list[Example]] = {}
     count = 0
-    for name in Random(0).sample(sorted(families), len(families))[1:]:
+    fitting = [name for name in Random(0).sample(sorted(families), len(families))[1:] if len(families[name]) <= wanted]
+    for name in fitting or [min(sorted(families), key=lambda name: len(families[name]))]:
         if count < wanted:
             held_out[name] = families[name]
             count += len(families[name])

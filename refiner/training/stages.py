@@ -18,13 +18,14 @@ from refiner.ranks import across_ranks, is_main
 from refiner.reflections import reflector
 from refiner.runs import Run
 from refiner.tasks.base import Task
-from refiner.training.data import Data, rounds
+from refiner.training.data import Data, draws, rounds
 from refiner.training.exploring import explore
 from refiner.training.tuning import tune
 from refiner.types import Example, Flaw, InputError, Trace
 
 _REPHRASED = 0.25
 """The share of problems on which the critic also sees a right draft that is not gold's."""
+_REVISIONS_PER_PROBLEM = 2
 _STEPS_NAMED = 10
 
 
@@ -74,7 +75,7 @@ def interact(run: Run, data: Data) -> None:
     done = max(place for place, part in enumerate(parts) if run.has(part))
     for before, part in zip(parts[done:], parts[done + 1 :], strict=False):
         rng = Random(f"{config.seed}:{part}")
-        examples = data.draw(max(config.interact_problems // config.interact_rounds, 1), part)
+        examples = data.draw(draws(config)[part], part)
         explored = explore(
             partial(run.generator, task, before),
             examples,
@@ -86,7 +87,7 @@ def interact(run: Run, data: Data) -> None:
             _mistakes(run, task, e, drafts, config.interact_mistakes, rng)
             for e, drafts in zip(examples, explored, strict=True)
         ]
-        mistakes = [rng.sample(rows, min(len(rows), 2)) for rows in mistakes]
+        mistakes = [rng.sample(rows, min(len(rows), _REVISIONS_PER_PROBLEM)) for rows in mistakes]
         feedback = iter(_feedback(run, task, [row for rows in mistakes for row in rows], rng))
         lessons = []
         for example, rows in zip(examples, mistakes, strict=True):
@@ -132,10 +133,10 @@ def _mistakes(run: Run, task: Task, example: Example, drafts: Sequence[str], mos
 
 def _feedback(run: Run, task: Task, rows: list[CriticRow], rng: Random) -> list[Sequence[Flaw]]:
     if run.config.feedback == "critic":
-        judge = run.critic(task, calibrated=False)
-        judge.threshold = -1.0  # These drafts are known to be wrong: it is asked only where and how.
+        trained = run.critic(task, calibrated=False)
+        trained.threshold = -1.0  # These drafts are known to be wrong: it is asked only where and how.
         traces = [Trace(row.problem, [make_turn(task, row.problem, row.draft)]) for row in rows]
-        return [feedback.flaws for feedback in across_ranks(judge.review, traces)]
+        return [feedback.flaws for feedback in across_ranks(trained.review, traces)]
     if run.config.feedback == "none":
         return [()] * len(rows)
     noise = run.config.feedback_noise if run.config.feedback == "noisy" else 0.0

@@ -18,10 +18,9 @@ from refiner.models.batches import Tokens
 from refiner.models.device import out_of_memory
 from refiner.models.lessons import END, Lesson
 from refiner.models.loading import load_model
-from refiner.models.seq2seq import SETTINGS, read_settings
+from refiner.models.seq2seq import SETTINGS, SETTINGS_FORMAT, read_settings
 from refiner.progress import progress
 from refiner.ranks import is_main, join_ranks, rank_count
-from refiner.runs import FORMAT
 from refiner.training.trainer import LessonTrainer, Watcher, last_checkpoint
 from refiner.types import InputError
 
@@ -82,7 +81,9 @@ def _tune(
     tokens = Tokens(tokenizer, model.config, tuning.max_input)
     _warn_of_losses(tokens, lessons)
     rows = tokens.rows(lessons)
-    saved: dict[str, Any] = read_settings(start) | dict(settings or {}) | {"format": FORMAT, "vocabulary": None}
+    saved: dict[str, Any] = (
+        read_settings(start) | dict(settings or {}) | {"format": SETTINGS_FORMAT, "vocabulary": None}
+    )
     if trim_to is not None and tokens.relative:
         taught = {token for row in rows for sequence, given in row.sequences for token in sequence[given:]}
         known = read_settings(start).get("vocabulary") or ()

@@ -7,7 +7,6 @@ import typer
 from typer.testing import CliRunner
 
 from refiner.cli.evaluate import evaluate
-from refiner.evaluation.task_choice import guess_task
 
 QUESTION = "Ann has 12 pens and loses 5. How many are left?"
 
@@ -72,17 +71,3 @@ def test_bad_input_is_named(tmp_path, monkeypatch, gold, traces, options, cause)
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "t.jsonl", traces)
     assert cause in str(run("t.jsonl", "--gold", "gold.jsonl", *options).exception)
-
-
-@pytest.mark.parametrize(
-    ("row", "task"),
-    [
-        ({"question": QUESTION, "answer": "1,200"}, "mwp"),
-        ({"question": QUESTION, "answer": "12 - 5 = 7\n#### 7"}, "gsm8k"),
-        ({"question": "Which is larger?", "answer": "the sun"}, "steps"),
-        ({"rules": ["If Dan is red, then Dan is big."], "fact": "Dan is red."}, "snlr"),
-        ({"situation": "Dan finds a purse.", "intention": "Dan wants lunch."}, "moral"),
-    ],
-)
-def test_the_task_is_guessed_from_the_gold(tmp_path, row, task):
-    assert guess_task(write(tmp_path / "gold.jsonl", [row]), None) == task

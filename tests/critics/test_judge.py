@@ -52,3 +52,10 @@ def test_the_cost_of_the_critics_own_solutions_goes_to_the_trace(judge):
     judge.signs([trace])
     assert trace.cost.input_tokens > 3 * len(judge.model.tokens.source(judge.prompt(trace)))
     assert len(trace.turns) == 1
+
+
+def test_problems_that_differ_only_in_their_numbers_cost_the_same(judge):
+    problems = [Problem(n, f"A shop has {n} pens and sells 16. How many are left?") for n in (48, 64)]
+    traces = [Trace(problem, [make_turn(judge.task, problem, f"{problem.id} + 16")]) for problem in problems]
+    judge.signs(traces)
+    assert traces[0].cost.input_tokens == traces[1].cost.input_tokens > 0

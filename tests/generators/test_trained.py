@@ -14,6 +14,9 @@ def test_a_revision_does_what_the_feedback_says_even_if_no_beam_does(tiny_run, f
     refiner = Refiner(tiny_run, critic="none")
     trace = Trace(PROBLEM, [make_turn(refiner.task, PROBLEM, "(48 - 15) * 3")])
     trace.turns[0].feedback = Feedback.of([flaw])
+    refiner.generator.beams = 1
+    [[beam]] = refiner.generator.options([trace], 1)
+    assert refiner.task.answer(PROBLEM, beam.text) not in answers
     first, revision, again = refiner.generator.propose([Trace(PROBLEM), trace, Trace(PROBLEM)])
     assert refiner.task.answer(PROBLEM, revision.text) in answers
     assert first == again

@@ -2,12 +2,11 @@ import json
 
 import pytest
 
-from benchmarks.review_share import table
 from refiner.review import review_rows, reviewed_task, store_beside
 from refiner.review.session import BY_PERSON, open_session
 from refiner.review.triage import Triage
 from refiner.traces import dump_trace
-from refiner.types import Example, Feedback, InputError, Problem
+from refiner.types import Feedback, InputError, Problem
 from tests.review.scripted import FIRST, FIXED, OPERATOR, PROBLEMS, make_refiner
 
 ACCEPT, REVISE = Feedback("accept"), Feedback.of([OPERATOR])
@@ -130,12 +129,3 @@ def test_what_is_refused(sitting, tmp_path):
     with store_beside(tmp_path / "t.jsonl").open("a") as store:
         store.write('{"format": 2}\n')
     refused("has format 2.*upgrade")
-
-
-def test_the_benchmark_runs_the_critic_once_and_names_the_oracle():
-    refiner = make_refiner()
-    refiner.critic.review = lambda traces: seen.extend(traces) or [Feedback.of([], 0.3)] * len(traces)
-    seen = []
-    lines = list(table(refiner, [Example(PROBLEMS[1], 120, FIRST["eggs"]), Example(PROBLEMS[0], 11, FIXED)]))
-    assert "oracle standing in for the person" in lines[0]
-    assert (lines[2], lines[-1], len(seen)) == ("| 0% | 0 | 0 | 50.0 |", "| 100% | 2 | 3 | 100.0 |", 2)

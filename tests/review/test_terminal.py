@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import subprocess
 import sys
@@ -6,12 +7,9 @@ import sys
 import pexpect
 import pytest
 
-from refiner.loop import refine
-from refiner.review import HumanCritic
 from refiner.traces import read_traces
-from refiner.types import Stopped
 from tests.review import scripted
-from tests.review.scripted import OPERATOR, PROBLEMS, SELLS, make_refiner
+from tests.review.scripted import OPERATOR, SELLS
 
 PROMPT = "helps) > "
 
@@ -80,10 +78,13 @@ def test_free_words_and_escapes_stay_text(out):
     assert (pens.turns[0].feedback.text, pens.answer, eggs.answer) == (words, 11, 120)
 
 
-def test_the_human_critic_works_in_the_plain_loop(monkeypatch):
-    refiner = make_refiner()
-    monkeypatch.setattr(sys, "stdin", io.StringIO("0 operator\n\n"))
-    traces = refine(refiner.task, PROBLEMS, refiner.generator, HumanCritic(refiner.task, structured=True))
-    assert next(traces).id == "eggs"
-    with pytest.raises(Stopped):
-        next(traces)
+def test_a_larger_ask_replaces_the_critics_traces_with_the_persons(cli, out, tmp_path, monkeypatch):
+    problems, drafts = tmp_path / "problems.jsonl", tmp_path / "drafts.jsonl"
+    problems.write_text("".join(json.dumps({"question": f"Add {n} to 3."}) + "\n" for n in (4, 5, 6)))
+    drafts.write_text("".join(json.dumps({"id": i, "completion": f"{4 + i} + 3"}) + "\n" for i in range(3)))
+    command = ["infer", "--input", problems, "--drafts", drafts, "--critic", "checks+human", "--out", out, "--ask"]
+    for ask in (1, 1, 3):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("x\n" * 3))
+        assert cli(*command, ask).code == 0
+        verdicts = sorted(trace.turns[0].feedback.verdict for trace in read_traces(out))
+        assert verdicts == ["accept"] * (3 - ask) + ["revise"] * ask

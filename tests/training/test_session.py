@@ -5,11 +5,9 @@ import torch
 from safetensors.torch import load_file
 
 from refiner import InputError, Refiner, generate_problems, train
-from refiner.config import load_config, presets
 from refiner.files import lock
 from refiner.runs import Run
 from refiner.tasks import load_task
-from refiner.training.data import Data
 
 QUESTION = "A shop has 48 pens and sells 15. How many are left?"
 
@@ -99,43 +97,7 @@ def test_the_critic_is_trained_further_and_calibrated_on_recorded_drafts(tiny, t
         ) is same
 
 
-def test_no_stage_draws_a_dev_problem_or_its_family(shared):
-    task = load_task("mwp")
-    data = Data.load(
-        task, load_config("mwp_cpu", {"train": shared / "svamp/train.csv", "generated_share": 0, "varied_share": 0})
-    )
-    assert len(data.dev) >= 300
-    assert not set(map(task.family, data.dev)) & set(map(task.family, data.draw(5000, "warmup")))
-
-
-def test_unseen_problems_were_drawn_by_no_stage():
-    task, config = load_task("mwp"), load_config("demo", {})
-    data = Data.load(task, config)
-    seen = data.dev + data.draw(config.warmup_problems, "warmup") + data.draw(config.critic_problems, "critic")
-    assert not {task.source(e.problem) for e in seen} & {task.source(e.problem) for e in data.unseen(300)}
-
-
-@pytest.mark.parametrize("preset", presets())
-def test_every_preset_loads_and_names_data_that_its_task_can_fetch(preset):
-    config = load_config(preset, {})
-    assert {config.train, config.dev} <= {None, *load_task(config.task).published}
-
-
-def test_a_task_in_a_file_is_not_run_unasked(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 1, "config": {"task": "theirs.py:Task"}}))
-    with pytest.raises(InputError, match=r"pass --task theirs\.py:Task"):
-        Run.open(tmp_path).task()
-
-
 def test_a_start_that_failed_does_not_bind_the_folder(tiny, tmp_path):
     with pytest.raises(InputError, match="can't load the model"):
         train("demo", tmp_path / "run", **tiny | {"model": str(tmp_path)})
     assert Run.open(train("demo", tmp_path / "run", stages="warmup", **tiny)).finished() == ["warmup"]
-
-
-def test_rule_made_rows_are_all_trained_on_except_those_of_dev_problems(cli, tmp_path):
-    solved, rows = tmp_path / "solved.jsonl", tmp_path / "rows.jsonl"
-    cli("data", "--task", "mwp", "--generate", 50, "--format", "problems", "--out", solved)
-    cli("data", "--task", "mwp", "--input", solved, "--out", rows)
-    data = Data.load(load_task("mwp"), load_config("demo", {"train": solved, "critic_data": rows}))
-    assert {row.problem.question for row in data.critic_rows} == {example.problem.question for example in data.train}

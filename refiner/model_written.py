@@ -27,7 +27,7 @@ _FOLLOW_UPS = (
 )
 _FEEDBACK = re.compile(r"^[* ]*feedback[* ]*:[* ]*", re.IGNORECASE | re.MULTILINE)
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("refiner")
 
 
 def written_rows(
