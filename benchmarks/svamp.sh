@@ -23,7 +23,7 @@ row "" trained --critic trained
 refiner eval "$traces/trained.jsonl" --gold "$test" --html "$traces/report.html"
 
 # Controls. The longer generator goes on from the warm-up, as the critic does, for the critic's training time.
-train -longer "model=$run/warmup" seed=2 warmup_problems=18000 stages=warmup,interact
+train -longer "model=$run/warmup" seed=2 warmup_problems=18000 "start_from=$run" stages=warmup,interact,calibrate
 row -longer longer-checks --critic checks
 row "" checks --critic checks
 row "" trained-blanked --critic trained --blank-feedback
@@ -32,6 +32,8 @@ row "" vote-checks --critic checks --samples 5
 row "" oracle --critic oracle
 row "" oracle-blanked --critic oracle --blank-feedback
 table trained longer-checks checks trained-blanked vote vote-checks oracle oracle-blanked
+row -longer longer-trained --critic trained
+table longer-trained longer-checks
 
 # One revision, where the feedback's words count most.
 for critic in trained oracle; do
