@@ -24,10 +24,12 @@ def best_device() -> str:
 
 
 def supports_bf16(device: str) -> bool:
-    """Whether the hardware has bf16 arithmetic. Where it is emulated it is slower than fp32."""
+    """Whether bf16 is faster than fp32 here. It is not where it is emulated, nor on Intel's processors without AMX."""
     if device.startswith("cuda"):
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    cpu = torch.cpu.get_capabilities()
+    fast = cpu.get("amx_bf16") or (cpu.get("avx512_bf16") and "Intel" not in cpu.get("cpu_name", ""))
+    return device == "cpu" and bool(fast)
 
 
 def inference_dtype(device: str) -> Any:
