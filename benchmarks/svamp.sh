@@ -7,7 +7,7 @@ traces=$run-traces
 mkdir -p "$traces"
 
 train() { # SUFFIX SETTING...
-  refiner train mwp_cpu "train=$train" "${@:2}" --out "$run$1"
+  refiner train "${preset:-mwp_cpu}" "train=$train" "${@:2}" --out "$run$1"
 }
 row() { # SUFFIX NAME FLAG...
   refiner infer --run "$run$1" --input "$test" --out "$traces/$2.jsonl" "${@:3}"
@@ -16,14 +16,23 @@ table() { # NAME...; the others are compared with the first
   local files=("${@/#/$traces/}")
   refiner eval "${files[@]/%/.jsonl}" --gold "$test"
 }
+longer() { # SUFFIX; its generator goes on from the warm-up, as the critic does, for the critic's training time
+  train "$1-longer" "model=$run$1/warmup" seed=2 warmup_problems=18000 "start_from=$run$1" \
+    stages=warmup,interact,calibrate
+}
+both() { # NAME; the run of that name, with its critic and with the checks
+  row "-$1" "$1" --critic trained
+  row "-$1" "$1-checks" --critic checks
+  table "$1" "$1-checks"
+}
 
 train ""
 grep -q '"format": 2' "$run/calibration.json" || { echo "$run has an earlier release's critic: choose another RUN" >&2; exit 2; }
 row "" trained --critic trained
 refiner eval "$traces/trained.jsonl" --gold "$test" --html "$traces/report.html"
 
-# Controls. The longer generator goes on from the warm-up, as the critic does, for the critic's training time.
-train -longer "model=$run/warmup" seed=2 warmup_problems=18000 "start_from=$run" stages=warmup,interact,calibrate
+# Controls.
+longer ""
 row -longer longer-checks --critic checks
 row "" checks --critic checks
 row "" trained-blanked --critic trained --blank-feedback
@@ -32,29 +41,27 @@ row "" vote-checks --critic checks --samples 5
 row "" oracle --critic oracle
 row "" oracle-blanked --critic oracle --blank-feedback
 table trained longer-checks checks trained-blanked vote vote-checks oracle oracle-blanked
-row -longer longer-trained --critic trained
-table longer-trained longer-checks
 
 # One revision, where the feedback's words count most.
-for critic in trained oracle; do
-  row "" "$critic-1" --critic "$critic" --turns 1
-  row "" "$critic-1-blanked" --critic "$critic" --turns 1 --blank-feedback
-  table "$critic-1" "$critic-1-blanked"
-done
+row "" trained-1 --critic trained --turns 1
+row "" trained-1-blanked --critic trained --turns 1 --blank-feedback
+table trained-1 trained-1-blanked
 
-# Ablations of the generator's training.
-train -no-feedback "start_from=$run" stages=interact,calibrate feedback=none
-train -no-exploration "start_from=$run" stages=interact,calibrate interact_mistakes=0
+# A second seed, with the best control again, and ablations of its generator's training.
+train -seed-1 seed=1
+both seed-1
+longer -seed-1
+both seed-1-longer
+table seed-1 seed-1-longer-checks
+train -no-feedback seed=1 "start_from=$run-seed-1" stages=interact,calibrate feedback=none
+train -no-exploration seed=1 "start_from=$run-seed-1" stages=interact,calibrate interact_mistakes=0
 for name in no-feedback no-exploration; do
   row "-$name" "$name" --critic trained
 done
-table trained no-feedback no-exploration
+table seed-1 no-feedback no-exploration
 
-# Whole runs: another seed, and the training file alone.
-train -seed-1 seed=1
+# The training file alone, and the larger model.
 train -file generated_share=0 warmup_problems=5250 critic_problems=2000 interact_problems=750
-for name in seed-1 file; do
-  row "-$name" "$name" --critic trained
-  row "-$name" "$name-checks" --critic checks
-  table "$name" "$name-checks"
-done
+both file
+preset=mwp_base train -base
+both base
