@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -24,10 +25,17 @@ def piped(out, lines, *flags):
     return subprocess.run(command, input=lines, capture_output=True, text=True, timeout=60)
 
 
+def heed_interrupts():
+    """A shell starts a background job with Ctrl-C ignored, and its children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Terminal:
     def __init__(self, out, *flags):
         arguments = [scripted.__file__, "terminal", str(out), *flags]
-        self.child = pexpect.spawn(sys.executable, arguments, encoding="utf-8", env=os.environ | {"TERM": "dumb"})
+        self.child = pexpect.spawn(
+            sys.executable, arguments, encoding="utf-8", env=os.environ | {"TERM": "dumb"}, preexec_fn=heed_interrupts
+        )
         self.child.delaybeforesend = None
 
     def screen(self):
