@@ -33,7 +33,7 @@ refiner eval "$traces/trained.jsonl" --gold "$test" --html "$traces/report.html"
 
 # Controls.
 longer ""
-row -longer longer-checks --critic checks
+both longer
 row "" checks --critic checks
 row "" trained-blanked --critic trained --blank-feedback
 row "" vote --critic none --samples 5
