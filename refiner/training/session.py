@@ -13,6 +13,7 @@ from accelerate.utils import gather_object
 
 from refiner.config import STAGES, Config, Stage
 from refiner.files import lock, sha256, write_atomic
+from refiner.models.device import keep_few_kernels
 from refiner.ranks import join_ranks
 from refiner.runs import FORMAT, MAKES, RECORD, Run, read_record
 from refiner.tasks.base import Task
@@ -31,6 +32,7 @@ log = logging.getLogger("refiner")
 
 
 def run_stages(run: Run, data: Data) -> None:
+    keep_few_kernels()
     state = join_ranks()
     run.path.mkdir(parents=True, exist_ok=True)
     with lock(run.path) if state.is_main_process else nullcontext():

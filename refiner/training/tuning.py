@@ -15,7 +15,7 @@ from transformers import set_seed
 
 from refiner.config import Tuning
 from refiner.models.batches import Tokens
-from refiner.models.device import out_of_memory
+from refiner.models.device import keep_few_kernels, out_of_memory
 from refiner.models.lessons import END, Lesson
 from refiner.models.loading import load_model
 from refiner.models.seq2seq import SETTINGS, SETTINGS_FORMAT, read_settings
@@ -44,6 +44,7 @@ def tune(
     """
     if not lessons:
         raise InputError(f"there is nothing to train {out.name} on: give train=FILE, or generated_share=1")
+    keep_few_kernels()
     while True:
         try:
             return _tune(start, lessons, out, tuning, trim_to, settings, metrics)

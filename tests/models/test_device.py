@@ -1,7 +1,9 @@
+import os
+
 import pytest
 import torch
 
-from refiner.models.device import supports_bf16
+from refiner.models.device import keep_few_kernels, supports_bf16
 
 
 @pytest.mark.parametrize(
@@ -18,3 +20,9 @@ def test_a_cpu_uses_bf16_only_where_it_is_faster(monkeypatch, cpu, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu)
     assert supports_bf16("cpu") is expected
     assert not supports_bf16("mps")
+
+
+def test_few_kernels_are_kept_unless_the_user_chose_a_number(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"LRU_CACHE_CAPACITY": "500"})
+    keep_few_kernels()
+    assert os.environ == {"LRU_CACHE_CAPACITY": "500", "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64"}
