@@ -37,9 +37,7 @@ def table(run: Path, file: str, scratch: Path, peak: float) -> Iterator[str]:
     slowest, accuracy = meters["reference-style loop"], {}
     for meter, found, used in runs.values():
         meters[f"ours, {used}"] = meter
-        accuracy[f"ours, {used}"] = (
-            f"{100 * sum(row.final_right for row in evaluate(found, file).rows) / len(found):.1f}"
-        )
+        accuracy[f"ours, {used}"] = f"{apart(_percent_right, found, file):.1f}"
     yield (
         "| one turn | problems a second | × reference | counting start-up | accuracy | peak memory "
         "| share of the matmul rate |"
@@ -94,6 +92,11 @@ def by_ctranslate2(run: Path, sources: list[str], scratch: Path) -> Meter:
     translator.translate_batch(tokens, max_batch_size=_BATCH, beam_size=1, max_decoding_length=longest)
     meter.stop()
     return meter
+
+
+def _percent_right(traces: list[Trace], file: str) -> float:
+    """Call it apart: scoring loads torch, and a process inherits the peak memory of the one that starts it."""
+    return 100 * sum(row.final_right for row in evaluate(traces, file).rows) / len(traces)
 
 
 def _engines(run: Path, file: str, traces: Sequence[Trace], scratch: Path) -> Iterator[str]:
