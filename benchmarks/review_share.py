@@ -10,13 +10,12 @@ from pathlib import Path
 
 from benchmarks import command
 from refiner.critics.basic import Oracle
-from refiner.loop import BATCH
 from refiner.pipeline import Refiner
 from refiner.review.session import Session
 from refiner.review.store import Store
 from refiner.review.triage import Triage
 from refiner.tasks.reading import read_examples
-from refiner.types import Example
+from refiner.types import BATCH, Example
 
 SHARES = (0, 5, 10, 20, 30, 50, 100)
 

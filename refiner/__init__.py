@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from refiner.api import evaluate, generate_problems
     from refiner.evaluation import compare
     from refiner.pipeline import Refiner
+    from refiner.records.traces import read_traces
     from refiner.tasks.base import Task
-    from refiner.traces import read_traces
     from refiner.training import finetune, train
 
 __all__ = [
@@ -60,7 +60,7 @@ _HOMES = {
     "evaluate": "api",
     "finetune": "training",
     "generate_problems": "api",
-    "read_traces": "traces",
+    "read_traces": "records.traces",
     "train": "training",
 }
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from refiner import evaluation
 from refiner.evaluation.task_choice import scoring_task
+from refiner.records.traces import read_traces
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import read_examples
-from refiner.traces import read_traces
 from refiner.types import Example, Trace
 
 

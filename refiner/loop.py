@@ -7,11 +7,9 @@ from itertools import cycle, islice
 from typing import TypeVar
 
 from refiner.tasks.base import Task
-from refiner.types import Critic, Generator, InputError, Problem, Stopped, StopReason, Trace, Turn
+from refiner.types import BATCH, Critic, Generator, InputError, Problem, Stopped, StopReason, Trace, Turn
 
 Result = TypeVar("Result")
-
-BATCH = 256
 
 
 def refine(

@@ -11,15 +11,15 @@ from refiner.critics.controls import Blanked, TryAgain
 from refiner.critics.prompted import PromptedCritic
 from refiner.generators.controls import BestOfN, SelfConsistency
 from refiner.generators.prompted import PromptedGenerator
-from refiner.loop import BATCH, refine
+from refiner.loop import refine
 from refiner.models import Budget, Endpoint, ModelSpec, open_model
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
-from refiner.prompts import Prompts
 from refiner.runs import Run
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
+from refiner.tasks.prompts import Prompts
 from refiner.tasks.reading import as_problem, read_examples, read_problems
-from refiner.types import MAX_TOKENS, Critic, Example, Generator, InputError, Model, Precision, Problem, Trace
+from refiner.types import BATCH, MAX_TOKENS, Critic, Example, Generator, InputError, Model, Precision, Problem, Trace
 
 CriticSpec = str | Path | Critic | Model | Callable[[str, str], Any]
 

@@ -13,7 +13,7 @@ from refiner.types import InputError, Precision
 if TYPE_CHECKING:
     from refiner.critics.trained import TrainedCritic
     from refiner.generators.trained import TrainedGenerator
-    from refiner.models.seq2seq import Seq2Seq
+    from refiner.models.seq2seq.model import Seq2Seq
 
 FORMAT = 1
 CALIBRATION_FORMAT = 2
@@ -57,9 +57,9 @@ class Run:
         return TrainedGenerator(task, model, self.config.draft_in, self.config.beams)
 
     def critic(self, task: Task, calibrated: bool = True) -> "TrainedCritic":
-        from refiner.critics.judge import Judge
         from refiner.critics.trained import Calibration, TrainedCritic
-        from refiner.models.seq2seq import read_settings
+        from refiner.critics.verifier import Judge
+        from refiner.models.seq2seq.model import read_settings
 
         model, settings = self._model("critic"), read_settings(self.path / "critic")
         calibration, weighs = Calibration(), True
@@ -73,7 +73,7 @@ class Run:
         return TrainedCritic(judge, settings["located"], settings["whole"], calibration)
 
     def _model(self, part: str) -> "Seq2Seq":
-        from refiner.models.seq2seq import Seq2Seq
+        from refiner.models.seq2seq.model import Seq2Seq
 
         return Seq2Seq.load(self._finished(part), self.config.max_input, self.config.max_output, self.precision)
 

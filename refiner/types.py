@@ -16,6 +16,8 @@ Answer = int | float | str
 Precision = Literal["auto", "int8", "bf16", "fp32"]
 StopReason = Literal["accepted", "max_turns", "no_critic", "no_generator", "no_new_draft", "error"]
 
+BATCH = 256
+"""Problems that go through the loop together, by default."""
 MAX_TOKENS = 512
 """In a frozen model's reply, by default."""
 

@@ -6,7 +6,7 @@ import torch
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from refiner import finetune
-from refiner.ranks import is_main
+from refiner.runtime.ranks import is_main
 
 PAIRS = [(f"{'It rains. ' * n}How many?", "B" + " less C" * n) for n in range(8)]
 

@@ -12,8 +12,8 @@ import typer
 import refiner
 from refiner import Flaw, InputError, Refiner, read_traces
 from refiner.cli import app
-from refiner.critic_data import read_critic_rows
-from refiner.reflections import reflector
+from refiner.records.critic_data import read_critic_rows
+from refiner.records.reflections import reflector
 from refiner.review import review_rows
 from refiner.tasks import load_task
 

@@ -60,7 +60,7 @@ def counting(meter: Meter) -> Iterator[None]:
     """Add the arithmetic of every linear layer to the meter, with that of the gradients it will need."""
     import torch
 
-    from refiner.models.int8 import Int8Linear
+    from refiner.models.seq2seq.int8 import Int8Linear
 
     linear, rounded = torch.nn.functional.linear, Int8Linear.forward
 
@@ -84,7 +84,7 @@ def matmul_rate() -> tuple[str, float]:
     """The device, and the best of ten products of large matrices."""
     import torch
 
-    from refiner.models.device import best_device
+    from refiner.runtime.device import best_device
 
     device = best_device()
     size = 2048 if device == "cpu" else 8192

@@ -56,7 +56,7 @@ def stock_model(name: str | Path) -> tuple[Any, Any]:
     """As transformers loads it, in fp32."""
     import transformers
 
-    from refiner.models.device import best_device
+    from refiner.runtime.device import best_device
 
     transformers.logging.disable_progress_bar()
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype="float32")

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from data_gen.numbers import find_numbers
+from data_gen.arithmetic.numbers import find_numbers
 
 _THINGS = (
     "lamps buttons kites spoons ribbons candles postcards magnets whistles napkins puzzles towels badges brushes "

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from data_gen.equations.notation import MAX_LENGTH, parse, write_working
-from data_gen.equations.program import Given, Program, Unreadable, execute
+from data_gen.arithmetic.notation import MAX_LENGTH, parse, write_working
+from data_gen.arithmetic.numbers import find_numbers, same_number, show
+from data_gen.arithmetic.program import Given, Program, Unreadable, execute
 from data_gen.equations.prose import lift
 from data_gen.equations.trees import post_order, to_program, to_tree
 from data_gen.flaws import UNREADABLE, Flaw
-from data_gen.numbers import find_numbers, same_number, show
 
 # Text that fails to parse and looks like this is a broken program, not prose with an answer somewhere in it.
 _CODE = re.compile(

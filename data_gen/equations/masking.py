@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from data_gen.equations.program import Given, Operand, Program, Step, Unreadable
-from data_gen.numbers import exact, find_numbers
+from data_gen.arithmetic.numbers import exact, find_numbers
+from data_gen.arithmetic.program import Given, Operand, Program, Step, Unreadable
 
 # Each is one T5 token. A and I are words.
 _LETTERS = "BCDEFGHJKLMNPQRSTUVWZ"

@@ -6,10 +6,10 @@ from fractions import Fraction
 from itertools import permutations
 from math import ceil, floor
 
-from data_gen.answers import final_number, own_reply
-from data_gen.calculations import Calculation, find_calculations
-from data_gen.equations.program import MAX_STEPS, OPERATORS, Given, Operand, Program, Result, Step
-from data_gen.numbers import find_numbers, same_number, show
+from data_gen.arithmetic.answers import final_number, own_reply
+from data_gen.arithmetic.calculations import Calculation, find_calculations
+from data_gen.arithmetic.numbers import find_numbers, same_number, show
+from data_gen.arithmetic.program import MAX_STEPS, OPERATORS, Given, Operand, Program, Result, Step
 
 _COMMON_CONSTANTS = frozenset({0, 1, 2, 3, 4, 7, 10, 12, 24, 60, 100, 1000})
 """Numbers that a solver brings along (days in a week, a dozen): no unshown working is guessed for them."""

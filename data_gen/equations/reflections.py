@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from random import Random
 
-from data_gen.equations.program import Given, Program, Unreadable, execute
+from data_gen.arithmetic.program import Given, Program, Unreadable, execute
 from data_gen.equations.trees import Node, Tree, forms, to_program, to_tree
 
 _UNDO = {"+": "-", "-": "+", "*": "/", "/": "*"}

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from data_gen.equations.notation import parse, write_steps
-from data_gen.equations.program import OPERATORS, Given
+from data_gen.arithmetic.notation import parse, write_steps
+from data_gen.arithmetic.program import OPERATORS, Given
 from data_gen.equations.trees import Node, Tree, leaves, to_program, to_tree
 from data_gen.sampler import Rule
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import islice, permutations, product
 
-from data_gen.equations.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable
+from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable
 
 _INVERSE = {"+": "-", "*": "/"}
 _FAMILY = {"+": "+", "-": "+", "*": "*", "/": "*"}

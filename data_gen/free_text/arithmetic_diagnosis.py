@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
-from data_gen.calculations import Calculation, find_calculations
-from data_gen.equations.program import execute
+from data_gen.arithmetic.calculations import Calculation, find_calculations
+from data_gen.arithmetic.numbers import find_numbers
+from data_gen.arithmetic.program import execute
 from data_gen.flaws import Flaw
-from data_gen.numbers import find_numbers
 
 _Placed = tuple[int, Calculation]
 

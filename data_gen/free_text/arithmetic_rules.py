@@ -11,8 +11,8 @@ from fractions import Fraction
 from functools import partial
 from random import Random
 
-from data_gen.calculations import Calculation, Token, find_calculations, numeral_value
-from data_gen.numbers import NUMERAL, find_numbers, show
+from data_gen.arithmetic.calculations import Calculation, Token, find_calculations, numeral_value
+from data_gen.arithmetic.numbers import NUMERAL, find_numbers, show
 from data_gen.sampler import Rule
 
 _QUANTITY = re.compile(rf"(?<![\d:])(?>{NUMERAL})(?!st\b|nd\b|rd\b|th\b|:\d)")

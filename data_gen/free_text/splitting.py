@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from data_gen.answers import own_reply, without_markup
-from data_gen.calculations import ANNOTATION, find_calculations
-from data_gen.numbers import NUMERAL
+from data_gen.arithmetic.answers import own_reply, without_markup
+from data_gen.arithmetic.calculations import ANNOTATION, find_calculations
+from data_gen.arithmetic.numbers import NUMERAL
 
 _BULLET = re.compile(
     r"^(?:(?:[-*•]|#{1,3}|\(?\d{1,2}[.)]) (?![-+*/=x] )|#{0,4} ?step \d{1,2} ?[:.)] ?)+", re.IGNORECASE

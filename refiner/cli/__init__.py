@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import typer
 
 from refiner.cli import data, demo, evaluate, infer, review, train
-from refiner.ranks import is_main
-from refiner.terminal import plain
+from refiner.runtime.ranks import is_main
+from refiner.runtime.terminal import plain
 from refiner.types import InputError, Stopped
 
 app = typer.Typer(

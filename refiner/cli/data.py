@@ -10,17 +10,17 @@ from typer import Option
 
 from refiner.cli import options
 from refiner.cli.output import hashes, records_to
-from refiner.critic_data import CriticRow, dump_row, dump_stepwise, labelled, rule_rows
-from refiner.model_written import written_reflections, written_rows
 from refiner.models import Budget, open_model
 from refiner.models.endpoint import CONCURRENCY
-from refiner.progress import progress
-from refiner.recorded import with_drafts
-from refiner.reflections import dump_reflection, rule_reflections
+from refiner.records.critic_data import CriticRow, dump_row, dump_stepwise, labelled, rule_rows
+from refiner.records.drafts import with_drafts
+from refiner.records.reflections import dump_reflection, rule_reflections
 from refiner.review import review_rows, reviewed_task, store_beside
+from refiner.runtime.progress import progress
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
 from refiner.tasks.reading import locate, read_examples, read_solved
+from refiner.training.model_written import written_reflections, written_rows
 from refiner.types import Example, InputError
 
 log = logging.getLogger("refiner")

@@ -11,10 +11,10 @@ import typer
 from refiner import evaluation
 from refiner.cli import options
 from refiner.evaluation.task_choice import scoring_task
+from refiner.records.traces import read_traces
+from refiner.runtime.terminal import plain
 from refiner.tasks import load_task
 from refiner.tasks.reading import read_examples
-from refiner.terminal import plain
-from refiner.traces import read_traces
 from refiner.types import InputError
 
 

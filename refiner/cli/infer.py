@@ -12,15 +12,15 @@ from refiner.cli import options
 from refiner.cli.output import hashes, records_to, show_trace
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
 from refiner.pipeline import Refiner
-from refiner.progress import progress
-from refiner.ranks import is_main, sharded
-from refiner.recorded import with_drafts
+from refiner.records.drafts import with_drafts
+from refiner.records.traces import dump_trace
 from refiner.review import BY_PERSON, review_in_terminal, store_beside
 from refiner.runs import RECORD, Run
+from refiner.runtime.progress import progress
+from refiner.runtime.ranks import is_main, sharded
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import as_problem, locate, read_examples, read_problems
-from refiner.traces import dump_trace
 from refiner.types import MAX_TOKENS, InputError, Precision, Problem, Trace
 
 _CONTROLS = "Controls"

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.text import Text
 
 from refiner.files import JsonlWriter, sha256
+from refiner.runtime.terminal import has_prose, plain
 from refiner.tasks import task_file
 from refiner.tasks.base import Task
-from refiner.terminal import has_prose, plain
 from refiner.types import InputError, Trace
 
 Write = Callable[[Mapping[str, Any]], None]

@@ -7,7 +7,7 @@ from typer import Option
 
 from refiner.cli import options
 from refiner.pipeline import Refiner
-from refiner.recorded import with_drafts
+from refiner.records.drafts import with_drafts
 from refiner.tasks.reading import read_problems
 
 

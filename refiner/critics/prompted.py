@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from data_gen.flaws import Verdict
 from refiner.models.chat import ask_for
-from refiner.prompts import Prompts
 from refiner.tasks.base import Task
+from refiner.tasks.prompts import Prompts
 from refiner.types import MAX_TOKENS, Completion, Feedback, InputError, Model, Request, Trace
 
 _VERDICTS: dict[str, Verdict] = {"accept": "accept", "correct": "accept", "revise": "revise", "incorrect": "revise"}

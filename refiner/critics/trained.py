@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from data_gen.flaws import UNREADABLE, parse_flaws, render_flaws
-from refiner.critics.judge import Judge, Signs
-from refiner.models.lessons import END, WRONG, Prompt
-from refiner.models.search import Allowed
+from refiner.critics.verifier import Judge, Signs
+from refiner.models.examples import END, WRONG, Prompt
+from refiner.models.seq2seq.search import Allowed
 from refiner.types import Feedback, Flaw, Trace
 
 _MOST_FLAWS = 3

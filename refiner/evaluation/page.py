@@ -15,7 +15,7 @@ from refiner.evaluation.changes import mark_changes
 from refiner.evaluation.figures import UNDIAGNOSED, Summary
 from refiner.evaluation.grading import Graded
 from refiner.files import write_atomic
-from refiner.terminal import plain
+from refiner.runtime.terminal import plain
 from refiner.types import Feedback, Turn
 
 OUTCOMES = {

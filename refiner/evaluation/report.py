@@ -11,8 +11,8 @@ from refiner.evaluation.grading import Graded, grade
 from refiner.evaluation.joining import join, name_ids
 from refiner.evaluation.nli import judge_claims
 from refiner.evaluation.page import write_page
+from refiner.runtime.terminal import plain
 from refiner.tasks.base import Task
-from refiner.terminal import plain
 from refiner.types import Example, InputError, Trace
 
 FORMAT = 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 
-from data_gen.numbers import parse_number
+from data_gen.arithmetic.numbers import parse_number
 from refiner.files import read_rows
 from refiner.tasks import BUILT_IN, load_task
 from refiner.types import InputError, Trace

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from refiner.evaluation.figures import Change, CriticFigures, Measure, Summary
-from refiner.terminal import plain
+from refiner.runtime.terminal import plain
 
 ORACLE = "oracle ceiling"
 UNDEFINED = "n/a"

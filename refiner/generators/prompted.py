@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from refiner.models.chat import ask_for
-from refiner.prompts import Prompts
 from refiner.tasks.base import Task
+from refiner.tasks.prompts import Prompts
 from refiner.types import MAX_TOKENS, Completion, Draft, InputError, Model, Request, Stopped, Trace
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import torch
 
-from refiner.models.lessons import END, DraftIn, Lesson, Prompt, revision_prompt
-from refiner.models.seq2seq import Seq2Seq
+from refiner.models.examples import END, DraftIn, Lesson, Prompt, revision_prompt
+from refiner.models.seq2seq.model import Seq2Seq
 from refiner.tasks.base import Task
 from refiner.types import Draft, Flaw, Trace
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from refiner.models.lessons import END, Lesson, Prompt
+from refiner.models.examples import END, Lesson, Prompt
 from refiner.models.loading import RELATIVE_POSITIONS
 
 IGNORED = -100

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from refiner.models.budget import Budget
 from refiner.models.cache import ReplyCache
 from refiner.models.chat import until
-from refiner.terminal import plain
+from refiner.runtime.terminal import plain
 from refiner.types import Completion, InputError, Request, Stopped
 
 OPENAI_URL = "https://api.openai.com/v1"

@@ -9,7 +9,7 @@ import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.activations import NewGELUActivation
 
-from refiner.models.device import reuse_freed_memory
+from refiner.runtime.device import reuse_freed_memory
 from refiner.types import InputError
 
 RELATIVE_POSITIONS = ("t5", "mt5")

@@ -16,8 +16,8 @@ from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, St
 from transformers.cache_utils import DynamicLayer
 
 from refiner.models.chat import NEXT_QUESTION, transcript, until
-from refiner.models.device import best_device, inference_dtype, within_memory
 from refiner.models.loading import load_model
+from refiner.runtime.device import best_device, inference_dtype, within_memory
 from refiner.types import Completion, Message, Request
 
 _BATCH_TOKENS = 16_384

@@ -38,7 +38,7 @@ def _load(name: str) -> tuple[Any, Any, list[str]]:
     """The tokenizer, the model, and its labels in its own order, which differs between models."""
     from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-    from refiner.models.device import best_device
+    from refiner.runtime.device import best_device
 
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)

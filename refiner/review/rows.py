@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from refiner.critic_data import CriticRow
+from refiner.records.critic_data import CriticRow
+from refiner.records.traces import read_traces
 from refiner.review.session import BY_PERSON
 from refiner.review.store import SUFFIX, Store, store_beside
-from refiner.traces import read_traces
 from refiner.types import InputError, Trace
 
 

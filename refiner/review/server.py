@@ -18,13 +18,13 @@ from pydantic import BaseModel, Field
 
 from refiner.files import write_atomic
 from refiner.files.disk import is_stream
+from refiner.records.traces import dump_trace
 from refiner.review.session import Session, is_structured, open_session
 from refiner.review.store import store_beside
 from refiner.review.triage import Triage
 from refiner.review.view import token, view
 from refiner.review.wording import Unclear, understand
-from refiner.terminal import plain
-from refiner.traces import dump_trace
+from refiner.runtime.terminal import plain
 from refiner.types import Feedback, Flaw, InputError, Problem, Stopped, Trace
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from refiner.files import JsonlWriter, read_records, require_format
-from refiner.traces import dump_trace, load_trace
+from refiner.records.traces import dump_trace, load_trace
 from refiner.types import InputError, Trace
 
 FORMAT = 1

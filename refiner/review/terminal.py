@@ -13,8 +13,8 @@ from refiner.evaluation.changes import mark_changes
 from refiner.review.session import Session, ending, is_structured, open_session
 from refiner.review.triage import Triage
 from refiner.review.wording import Unclear, kind_label, understand
+from refiner.runtime.terminal import has_prose, plain
 from refiner.tasks.base import Task
-from refiner.terminal import has_prose, plain
 from refiner.types import Feedback, Problem, Stopped, Trace
 
 if TYPE_CHECKING:

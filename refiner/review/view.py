@@ -6,10 +6,10 @@ from typing import Any
 
 from data_gen.flaws import render_flaws
 from refiner.evaluation.changes import mark_changes
+from refiner.records.traces import dump_feedback
 from refiner.review.session import Session, ending
 from refiner.review.wording import kind_label
-from refiner.terminal import plain
-from refiner.traces import dump_feedback
+from refiner.runtime.terminal import plain
 from refiner.types import Feedback, Trace
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from data_gen.arithmetic.numbers import find_numbers
 from data_gen.flaws import parse_flaws
-from data_gen.numbers import find_numbers
 from refiner.tasks.base import Task
 from refiner.types import Feedback, Flaw
 

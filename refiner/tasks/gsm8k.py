@@ -9,10 +9,10 @@ answer:   She bakes 6 * 8 = <<6*8=48>>48 rolls.
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from data_gen.answers import final_number
-from data_gen.calculations import find_calculations
+from data_gen.arithmetic.answers import final_number
+from data_gen.arithmetic.calculations import find_calculations
+from data_gen.arithmetic.numbers import as_json, exact
 from data_gen.free_text.splitting import answer_line, one_style, split_working
-from data_gen.numbers import as_json, exact
 from refiner.files import Published, github
 from refiner.tasks.steps import Steps
 from refiner.types import Answer, Example, Id, Problem

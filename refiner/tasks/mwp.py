@@ -13,18 +13,19 @@ from fractions import Fraction
 from random import Random
 from typing import Any, ClassVar
 
-from data_gen.answers import final_number
-from data_gen.equations import drafts, masking, notation, reflections
+from data_gen.arithmetic import notation
+from data_gen.arithmetic.answers import final_number
+from data_gen.arithmetic.numbers import as_json, parse_number, same_number
+from data_gen.arithmetic.program import Given, Operand, Program, Unreadable
+from data_gen.equations import drafts, masking, reflections
 from data_gen.equations.diagnosis import differences
 from data_gen.equations.distractors import add_distractor
 from data_gen.equations.drafts import numbers_in, read_solution
-from data_gen.equations.mending import mendings
-from data_gen.equations.program import Given, Operand, Program, Unreadable
+from data_gen.equations.repair import mendings
 from data_gen.equations.rules import rules
 from data_gen.equations.stories import stories
 from data_gen.equations.trees import canonical, same_meaning, to_program, to_tree
 from data_gen.flaws import UNREADABLE
-from data_gen.numbers import as_json, parse_number, same_number
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines

@@ -10,15 +10,15 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from data_gen.answers import final_number
-from data_gen.calculations import find_calculations
+from data_gen.arithmetic.answers import final_number
+from data_gen.arithmetic.calculations import find_calculations
+from data_gen.arithmetic.numbers import as_json, parse_number, same_number
 from data_gen.flaws import UNREADABLE, Flaw
 from data_gen.free_text import KINDS
 from data_gen.free_text.arithmetic_diagnosis import first_flaw, miscalculations, reaches_answer
 from data_gen.free_text.arithmetic_rules import arithmetic_rules
 from data_gen.free_text.splitting import answer_line, split_cell, split_lines, stated_answer
 from data_gen.free_text.wording import wording_flaw, wording_rules
-from data_gen.numbers import as_json, parse_number, same_number
 from data_gen.sampler import Rule
 from refiner.tasks.base import Task
 from refiner.types import Answer, Example, Id, InputError, Problem

@@ -7,7 +7,7 @@ from typing import Any
 
 from refiner.config import Tuning, load_config
 from refiner.files import validate
-from refiner.models.lessons import END, Lesson, Prompt
+from refiner.models.examples import END, Lesson, Prompt
 from refiner.runs import RECORD, Run
 from refiner.tasks import load_task
 from refiner.training.data import Data

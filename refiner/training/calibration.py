@@ -8,12 +8,12 @@ from dataclasses import asdict, replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from refiner.critics.judge import Signs
 from refiner.critics.trained import Calibration
+from refiner.critics.verifier import Signs
 from refiner.files import write_atomic
 from refiner.loop import make_turn
-from refiner.ranks import across_ranks, is_main
 from refiner.runs import CALIBRATION, CALIBRATION_FORMAT, Run
+from refiner.runtime.ranks import across_ranks, is_main
 from refiner.training.data import FEWEST_DRAFTS, Data, enough_to_calibrate
 from refiner.types import Example, Problem, Trace
 

@@ -9,7 +9,7 @@ from random import Random
 from typing import Self
 
 from refiner.config import Config
-from refiner.critic_data import CriticRow, read_critic_rows
+from refiner.records.critic_data import CriticRow, read_critic_rows
 from refiner.tasks.base import Task
 from refiner.tasks.reading import read_solved
 from refiner.types import Example, InputError

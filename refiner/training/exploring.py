@@ -10,8 +10,8 @@ from accelerate.utils import gather_object
 from refiner.config import Config
 from refiner.files import write_atomic
 from refiner.generators.trained import TrainedGenerator
-from refiner.progress import progress
-from refiner.ranks import across_ranks, is_main
+from refiner.runtime.progress import progress
+from refiner.runtime.ranks import across_ranks, is_main
 from refiner.types import Example, Trace
 
 _CHUNK = 512

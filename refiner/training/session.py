@@ -13,9 +13,9 @@ from accelerate.utils import gather_object
 
 from refiner.config import STAGES, Config, Stage
 from refiner.files import lock, sha256, write_atomic
-from refiner.models.device import keep_few_kernels
-from refiner.ranks import join_ranks
 from refiner.runs import FORMAT, MAKES, RECORD, Run, read_record
+from refiner.runtime.device import keep_few_kernels
+from refiner.runtime.ranks import join_ranks
 from refiner.tasks.base import Task
 from refiner.tasks.reading import locate
 from refiner.training import stages

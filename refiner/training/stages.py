@@ -10,13 +10,13 @@ from random import Random
 from typing import Any
 
 from data_gen.flaws import UNREADABLE, render_flaws
-from refiner.critic_data import CriticRow, labelled, perturbed
 from refiner.loop import make_turn
-from refiner.models.lessons import END, REFLECTION, RIGHT, WRONG, Lesson, Prompt, review_prompt, revision_prompt
-from refiner.models.seq2seq import read_settings
-from refiner.ranks import across_ranks, is_main
-from refiner.reflections import reflector
+from refiner.models.examples import END, REFLECTION, RIGHT, WRONG, Lesson, Prompt, review_prompt, revision_prompt
+from refiner.models.seq2seq.model import read_settings
+from refiner.records.critic_data import CriticRow, labelled, perturbed
+from refiner.records.reflections import reflector
 from refiner.runs import Run
+from refiner.runtime.ranks import across_ranks, is_main
 from refiner.tasks.base import Task
 from refiner.training.data import Data, draws, rounds
 from refiner.training.exploring import explore

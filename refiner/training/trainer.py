@@ -14,9 +14,9 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 
 from refiner.config import Tuning
 from refiner.models.batches import IGNORED, Head, Row, Tokens
-from refiner.models.device import best_device, supports_bf16
-from refiner.ranks import join_ranks
 from refiner.runs import FORMAT
+from refiner.runtime.device import best_device, supports_bf16
+from refiner.runtime.ranks import join_ranks
 from refiner.types import InputError
 
 _COMPLETE = "complete"

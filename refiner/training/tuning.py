@@ -15,12 +15,12 @@ from transformers import set_seed
 
 from refiner.config import Tuning
 from refiner.models.batches import Tokens
-from refiner.models.device import keep_few_kernels, out_of_memory
-from refiner.models.lessons import END, Lesson
+from refiner.models.examples import END, Lesson
 from refiner.models.loading import load_model
-from refiner.models.seq2seq import SETTINGS, SETTINGS_FORMAT, read_settings
-from refiner.progress import progress
-from refiner.ranks import is_main, join_ranks, rank_count
+from refiner.models.seq2seq.model import SETTINGS, SETTINGS_FORMAT, read_settings
+from refiner.runtime.device import keep_few_kernels, out_of_memory
+from refiner.runtime.progress import progress
+from refiner.runtime.ranks import is_main, join_ranks, rank_count
 from refiner.training.trainer import LessonTrainer, Watcher, last_checkpoint
 from refiner.types import InputError
 

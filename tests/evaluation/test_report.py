@@ -5,8 +5,8 @@ import pytest
 
 from refiner.evaluation import compare, evaluate
 from refiner.loop import refine
+from refiner.records.traces import load_trace
 from refiner.tasks import load_task
-from refiner.traces import load_trace
 from refiner.types import Cost, Example, Feedback, Flaw, InputError, Problem, Turn
 
 

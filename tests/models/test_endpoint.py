@@ -218,7 +218,7 @@ def test_bad_settings_are_refused_without_being_echoed(mock, monkeypatch):
 def test_two_processes_share_the_cache_and_never_import_torch(mock):
     script = f"""
 import sys
-import refiner.critics.controls, refiner.generators.controls, refiner.model_written
+import refiner.critics.controls, refiner.generators.controls, refiner.training.model_written
 from refiner.critics.prompted import PromptedCritic
 from refiner.generators.prompted import PromptedGenerator
 from refiner.loop import refine

@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from refiner import Flaw, InputError, Refiner
-from refiner.models import int8
 from refiner.models.batches import Head
-from refiner.models.lessons import END, Lesson, Prompt, revision_prompt
-from refiner.models.search import Search
-from refiner.models.seq2seq import Seq2Seq
+from refiner.models.examples import END, Lesson, Prompt, revision_prompt
+from refiner.models.seq2seq import int8
+from refiner.models.seq2seq.model import Seq2Seq
+from refiner.models.seq2seq.search import Search
 
 PROBLEM = "A shop has B pens and sells C. How many are left?"
 
@@ -29,7 +29,7 @@ def test_drafts_packed_behind_one_encoder_pass_score_as_they_do_alone(model):
 
 @pytest.mark.parametrize("band", [1, 24])
 def test_a_batch_of_unequal_prefixes_writes_what_each_would_alone(model, band, monkeypatch):
-    monkeypatch.setattr("refiner.models.t5._CPU_BAND", band)
+    monkeypatch.setattr("refiner.models.seq2seq.t5._CPU_BAND", band)
     prompts = [Prompt(PROBLEM, prefix="fix B plus C times D | #0 wrong operator ="), Prompt("B cups.", prefix="B")]
     for outputs, prompt in zip(model.write(prompts, 2), prompts, strict=True):
         alone = model.write([prompt], 2)[0]

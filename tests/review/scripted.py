@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from refiner.pipeline import Refiner
+from refiner.records.traces import dump_trace
 from refiner.review import review_in_terminal, store_beside
 from refiner.review.triage import Triage
-from refiner.traces import dump_trace
 from refiner.types import Draft, Feedback, Flaw, Problem, Stopped
 
 HOSTILE = "=1+1 <script>document.title='owned'</script><img src=x> \x1b[2J[bold]"

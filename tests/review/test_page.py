@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from refiner.records.traces import read_traces
 from refiner.review import review_rows
-from refiner.traces import read_traces
 from tests.review import scripted
 
 

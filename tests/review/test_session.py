@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from refiner.records.traces import dump_trace
 from refiner.review import review_rows, reviewed_task, store_beside
 from refiner.review.session import BY_PERSON, open_session
 from refiner.review.triage import Triage
-from refiner.traces import dump_trace
 from refiner.types import Feedback, InputError, Problem
 from tests.review.scripted import FIRST, FIXED, OPERATOR, PROBLEMS, make_refiner
 

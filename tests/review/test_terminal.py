@@ -8,7 +8,7 @@ import sys
 import pexpect
 import pytest
 
-from refiner.traces import read_traces
+from refiner.records.traces import read_traces
 from tests.review import scripted
 from tests.review.scripted import OPERATOR, SELLS
 

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from refiner import Flaw
-from refiner.critic_data import perturbed
+from refiner.records.critic_data import perturbed
 from refiner.tasks import BUILT_IN, load_task
 from refiner.tasks.reading import read_examples, read_problems
 from tests.solved import rows_of

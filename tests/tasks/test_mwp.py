@@ -5,11 +5,11 @@ from random import Random
 
 import pytest
 
+from data_gen.arithmetic.notation import parse
+from data_gen.arithmetic.program import execute
 from data_gen.equations.drafts import numbers_in
-from data_gen.equations.notation import parse
-from data_gen.equations.program import execute
 from refiner import Flaw, Problem, generate_problems
-from refiner.critic_data import perturbed
+from refiner.records.critic_data import perturbed
 from refiner.tasks import load_task
 from refiner.tasks.reading import read_examples, read_solved
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from refiner.prompts import Prompts
 from refiner.tasks import load_task
 from refiner.tasks.open_ended import Definition, OpenEnded
+from refiner.tasks.prompts import Prompts
 from refiner.types import Flaw, InputError, Problem, Trace, Turn
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

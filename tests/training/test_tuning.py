@@ -9,9 +9,9 @@ from safetensors.torch import load_file
 
 from refiner import InputError, finetune
 from refiner.models.batches import IGNORED, Head, Tokens
-from refiner.models.lessons import END, Lesson, Prompt
+from refiner.models.examples import END, Lesson, Prompt
 from refiner.models.loading import load_model
-from refiner.models.seq2seq import Seq2Seq
+from refiner.models.seq2seq.model import Seq2Seq
 from refiner.training import tuning
 from refiner.training.trainer import LessonTrainer
 from tests.one_step import gradients

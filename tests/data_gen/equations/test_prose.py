@@ -3,10 +3,10 @@ from fractions import Fraction
 
 import pytest
 
-from data_gen.equations.notation import write_steps
-from data_gen.equations.program import execute
+from data_gen.arithmetic.notation import write_steps
+from data_gen.arithmetic.numbers import find_numbers, same_number
+from data_gen.arithmetic.program import execute
 from data_gen.equations.prose import lift
-from data_gen.numbers import find_numbers, same_number
 
 NUMBERS = [Fraction(12), Fraction(5), Fraction(30)]
 TWO_STEPS = "#0: subtract(number0, number1) | #1: multiply(#0, number2)"

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 
-from data_gen.equations.notation import parse
-from data_gen.equations.program import Program, Unreadable, execute
-from data_gen.numbers import NUMERAL
+from data_gen.arithmetic.notation import parse
+from data_gen.arithmetic.numbers import NUMERAL
+from data_gen.arithmetic.program import Program, Unreadable, execute
 
 ANNOTATION = re.compile(r"<<([^<>\n]{0,200})>>")
 

@@ -3,7 +3,7 @@ import os
 import pytest
 import torch
 
-from refiner.models.device import keep_few_kernels, supports_bf16
+from refiner.runtime.device import keep_few_kernels, supports_bf16
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from itertools import islice
 from random import Random
 
 from data_gen.flaws import UNREADABLE, Flaw, parse_flaws
-from refiner.critic_data import CriticRow
 from refiner.models.chat import ask
+from refiner.records.critic_data import CriticRow
 from refiner.tasks.base import Task
 from refiner.types import Completion, Example, InputError, Message, Model, Request, Stopped
 

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from data_gen.calculations import find_calculations
+from data_gen.arithmetic.calculations import find_calculations
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,14 @@ from typing import Any, Self
 import torch
 
 from refiner.files import read_versioned
-from refiner.models import int8
 from refiner.models.batches import Head, Row, Tokens, by_length, split_by_sequence
-from refiner.models.device import best_device, supports_bf16, within_memory
-from refiner.models.encoding import Encoder
-from refiner.models.lessons import REFLECTION, Lesson, Prompt
+from refiner.models.examples import REFLECTION, Lesson, Prompt
 from refiner.models.loading import load_model
-from refiner.models.search import Allowed, Found, Search
-from refiner.models.t5 import Decoding
+from refiner.models.seq2seq import int8
+from refiner.models.seq2seq.encoding import Encoder
+from refiner.models.seq2seq.search import Allowed, Found, Search
+from refiner.models.seq2seq.t5 import Decoding
+from refiner.runtime.device import best_device, supports_bf16, within_memory
 from refiner.types import InputError, Precision, Trace
 
 SETTINGS = "refiner.json"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from data_gen.numbers import MAX_DIGITS
+from data_gen.arithmetic.numbers import MAX_DIGITS
 
 MAX_STEPS = 64
 OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from refiner.loop import BATCH
-from refiner.types import Problem, Trace
+from refiner.types import BATCH, Problem, Trace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,7 +23,7 @@ def join_ranks() -> Any:
     """Start the process group, if there is one, and take this rank's device. Gives accelerate's state."""
     from accelerate import PartialState
 
-    from refiner.models.device import best_device
+    from refiner.runtime.device import best_device
 
     return PartialState(cpu=best_device() == "cpu")
 

@@ -12,7 +12,7 @@ from accelerate.commands.config.config_args import load_config_from_file
 
 from tests.one_step import gradients
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def on_two_ranks(script, *arguments):

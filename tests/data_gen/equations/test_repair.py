@@ -3,11 +3,11 @@ from random import Random
 
 import pytest
 
-from data_gen.equations.mending import mendings
-from data_gen.equations.notation import parse
+from data_gen.arithmetic.notation import parse
+from data_gen.equations.repair import mendings
 from data_gen.equations.trees import canonical, to_tree
 from refiner import Flaw, generate_problems
-from refiner.critic_data import perturbed
+from refiner.records.critic_data import perturbed
 from refiner.tasks import load_task
 
 

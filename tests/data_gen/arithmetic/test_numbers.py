@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from data_gen.numbers import exact, find_numbers, parse_number, same_number
+from data_gen.arithmetic.numbers import exact, find_numbers, parse_number, same_number
 
 
 @pytest.mark.parametrize(

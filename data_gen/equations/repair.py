@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
-from data_gen.equations.program import OPERATORS, Given
+from data_gen.arithmetic.program import OPERATORS, Given
 from data_gen.equations.trees import Node, Tree, canonical, leaves, size
 from data_gen.flaws import Flaw
 

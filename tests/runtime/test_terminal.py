@@ -1,6 +1,6 @@
 import pytest
 
-from refiner.terminal import plain
+from refiner.runtime.terminal import plain
 
 
 @pytest.mark.parametrize(

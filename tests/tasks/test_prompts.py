@@ -1,7 +1,7 @@
 import pytest
 
-from refiner.prompts import Prompts
 from refiner.tasks.base import Task
+from refiner.tasks.prompts import Prompts
 from refiner.types import Feedback, Flaw, InputError, Problem, Trace, Turn
 
 

@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from data_gen.equations.notation import parse, parse_chain, write_chain, write_steps
-from data_gen.equations.program import Given, Unreadable, execute
+from data_gen.arithmetic.notation import parse, parse_chain, write_chain, write_steps
+from data_gen.arithmetic.program import Given, Unreadable, execute
 from data_gen.equations.trees import Node, canonical, forms, same_meaning, to_program, to_tree
 
 NUMBERS = (F(12), F(5), F(3))

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from data_gen.numbers import find_numbers
+from data_gen.arithmetic.numbers import find_numbers
 
 _REACH = 400
 """How many characters of a sentence are searched for its number."""

@@ -2,9 +2,9 @@ from typing import ClassVar
 
 import pytest
 
-from refiner.model_written import written_reflections, written_rows
 from refiner.models import open_model
 from refiner.tasks.base import Task
+from refiner.training.model_written import written_reflections, written_rows
 from refiner.types import Example, Flaw, Problem, Stopped
 
 EXAMPLE = Example(Problem(0, "Double 3, then add 1."), "7", "3 * 2 = 6\n7")

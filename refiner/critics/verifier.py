@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from data_gen.numbers import same_number
+from data_gen.arithmetic.numbers import same_number
 from refiner.loop import make_turn
-from refiner.models.lessons import END, WRONG, DraftIn, Lesson, Prompt, review_prompt
-from refiner.models.seq2seq import Seq2Seq
+from refiner.models.examples import END, WRONG, DraftIn, Lesson, Prompt, review_prompt
+from refiner.models.seq2seq.model import Seq2Seq
 from refiner.tasks.base import Task
 from refiner.types import Answer, Problem, Trace
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from refiner.ranks import is_main
+from refiner.runtime.ranks import is_main
 
 _SECONDS_A_LINE = 30
 

@@ -8,7 +8,7 @@ import torch
 from transformers import TopPLogitsWarper
 
 from refiner.models.batches import Head
-from refiner.models.t5 import Decoding
+from refiner.models.seq2seq.t5 import Decoding
 
 Allowed = Callable[[tuple[int, ...]], Sequence[int] | None]
 """The tokens that may follow those written so far; None for any."""

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from data_gen.answers import final_number
+from data_gen.arithmetic.answers import final_number
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from data_gen.equations.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable, execute, value_of
+from data_gen.arithmetic.numbers import exact, parse_number, show
+from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable, execute, value_of
 from data_gen.equations.trees import Node, Tree, to_program, to_tree
-from data_gen.numbers import exact, parse_number, show
 
 MAX_LENGTH = 4000
 

@@ -1,0 +1,1 @@
+"""Numbers, answers, calculations, programs and their notations."""

@@ -1,0 +1,1 @@
+"""Trainable encoder-decoder models, with the fast path for T5."""

@@ -1,0 +1,1 @@
+"""The rows that commands exchange: traces, critic data, drafts and reflections."""

@@ -1,0 +1,1 @@
+"""Where the work runs and what it shows: ranks, devices, progress and the terminal."""
