@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from typing import TypeVar
 
 from refiner.tasks.base import Task
-from refiner.types import BATCH, Critic, Generator, InputError, Problem, Stopped, StopReason, Trace, Turn
+from refiner.types import BATCH, Critic, Generator, InputError, Problem, Stopped, StopReason, Trace, Traits, Turn
 
 Result = TypeVar("Result")
 
@@ -29,12 +29,12 @@ def refine(
     """
     if turns < 0:
         raise InputError(f"turns must be 0 or more, not {turns}")
-    waiting = iter(problems)
+    waiting, uses_gold = iter(problems), Traits.of(critic).uses_gold
     while batch := list(islice(waiting, batch_size)):
         traces = [item if isinstance(item, Trace) else Trace(item) for item in batch]
         for trace in traces:
             trace.task, trace.method = task.name, method or trace.method
-            trace.used_gold |= getattr(critic, "uses_gold", False)
+            trace.used_gold |= uses_gold
             reopen(trace)
         phases = cycle([partial(_propose, task, generator), partial(_review, critic)])
         while traces:

@@ -19,7 +19,19 @@ from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
 from refiner.tasks.reading import as_problem, read_examples, read_problems
-from refiner.types import BATCH, MAX_TOKENS, Critic, Example, Generator, InputError, Model, Precision, Problem, Trace
+from refiner.types import (
+    BATCH,
+    MAX_TOKENS,
+    Critic,
+    Example,
+    Generator,
+    InputError,
+    Model,
+    Precision,
+    Problem,
+    Trace,
+    Traits,
+)
 
 CriticSpec = str | Path | Critic | Model | Callable[[str, str], Any]
 
@@ -102,7 +114,7 @@ class Refiner:
             item if isinstance(item, Problem | Trace) else as_problem(self.task, index, item)
             for index, item in enumerate(problems)
         )
-        batch = getattr(self.critic, "batch_size", self._batch)  # A user's critic may want fewer drafts at a time.
+        batch = Traits.of(self.critic).batch_size or self._batch
         return refine(
             self.task, items, self.generator, self.critic, turns=self.turns, batch_size=batch, method=self.method
         )

@@ -1,8 +1,8 @@
 """The whole vocabulary: problems, traces, and the three protocols that the loop is built on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal, Protocol, runtime_checkable
+from dataclasses import dataclass, field, fields
+from typing import Literal, Protocol, Self, runtime_checkable
 
 from data_gen.flaws import Feedback, Flaw
 
@@ -153,3 +153,21 @@ class Generator(Protocol):
 class Critic(Protocol):
     def review(self, traces: Sequence[Trace]) -> Sequence[Feedback | Exception]:
         """Feedback on each trace's last turn."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All that a generator or a critic may offer beyond its one method. It declares each as an attribute."""
+
+    uses_gold: bool = False
+    """It sees gold, so its traces are a ceiling and say so."""
+    threshold: float | None = None
+    """A critic that scores every draft sends back those whose `p_wrong` is above this."""
+    batch_size: int | None = None
+    """The most problems that a critic wants in the loop at a time."""
+    structured_feedback: bool = False
+    """A generator understands only flaws, and no free words."""
+
+    @classmethod
+    def of(cls, part: object) -> Self:
+        return cls(**{trait.name: getattr(part, trait.name, trait.default) for trait in fields(cls)})

@@ -7,7 +7,7 @@ from typing import Any
 
 from data_gen.flaws import parse_flaws
 from refiner.tasks.base import Task
-from refiner.types import Critic, Example, Feedback, InputError, Trace
+from refiner.types import Critic, Example, Feedback, InputError, Trace, Traits
 
 
 class Oracle:
@@ -49,8 +49,8 @@ class Chain:
 
     def __init__(self, *critics: Critic) -> None:
         self.critics = critics
-        self.uses_gold = any(getattr(critic, "uses_gold", False) for critic in critics)
-        self.gives_scores = any(hasattr(critic, "threshold") for critic in critics)
+        self.uses_gold = any(Traits.of(critic).uses_gold for critic in critics)
+        self.gives_scores = any(Traits.of(critic).threshold is not None for critic in critics)
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback | Exception]:
         results: list[Feedback | Exception] = [Feedback("accept")] * len(traces)

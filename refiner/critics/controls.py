@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from refiner.types import Critic, Feedback, Trace
+from refiner.types import Critic, Feedback, Trace, Traits
 
 
 class Blanked:
@@ -10,7 +10,7 @@ class Blanked:
 
     def __init__(self, critic: Critic) -> None:
         self.critic = critic
-        self.uses_gold = getattr(critic, "uses_gold", False)
+        self.uses_gold = Traits.of(critic).uses_gold
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback | Exception]:
         return [

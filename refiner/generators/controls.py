@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 
 from refiner.loop import make_turn
 from refiner.tasks.base import Task
-from refiner.types import Critic, Draft, Feedback, InputError, Stopped, Trace, Turn
+from refiner.types import Critic, Draft, Feedback, InputError, Stopped, Trace, Traits, Turn
 
 
 @runtime_checkable
@@ -24,8 +24,8 @@ class _Sampling:
         if not isinstance(generator, Sampler):
             raise InputError(f"{type(generator).__name__} can't draw several samples: it has no `sample` method")
         self.task, self.generator, self.n = task, generator, n
-        self.uses_gold = getattr(generator, "uses_gold", False)
-        self.structured_feedback = getattr(generator, "structured_feedback", False)
+        self.uses_gold = Traits.of(generator).uses_gold
+        self.structured_feedback = Traits.of(generator).structured_feedback
 
     def _draw(self, traces: Sequence[Trace]) -> list[list[Turn] | Exception]:
         """Each trace's samples, as the task reads them."""
@@ -53,7 +53,7 @@ class BestOfN(_Sampling):
     def __init__(self, task: Task, generator: Sampler, critic: Critic, n: int) -> None:
         super().__init__(task, generator, n)
         self.critic = critic
-        self.uses_gold |= getattr(critic, "uses_gold", False)
+        self.uses_gold |= Traits.of(critic).uses_gold
 
     def propose(self, traces: Sequence[Trace]) -> list[Draft | Exception | None]:
         drawn = [turns if isinstance(turns, Exception) else _distinct(turns) for turns in self._draw(traces)]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from refiner.loop import refine, reopen
 from refiner.review.store import Store, open_store
 from refiner.review.triage import Triage
-from refiner.types import Critic, Feedback, InputError, Problem, Stopped, Trace
+from refiner.types import Critic, Feedback, InputError, Problem, Stopped, Trace, Traits
 
 if TYPE_CHECKING:
     from refiner.pipeline import Refiner
@@ -203,7 +203,7 @@ def _suggestion(critic: Critic | None, trace: Trace) -> Feedback | None:
 
 def is_structured(refiner: "Refiner") -> bool:
     """Whether the generator understands only flaws, and no free words."""
-    return getattr(refiner.generator, "structured_feedback", False)
+    return Traits.of(refiner.generator).structured_feedback
 
 
 def ending(trace: Trace) -> str:
