@@ -36,6 +36,8 @@ class Feedback:
     text: str = ""
     flaws: tuple[Flaw, ...] = ()
     p_wrong: float | None = None
+    step_scores: tuple[float, ...] | None = None
+    """For each of the draft's steps, the probability that it is the first flawed one. They add up to `p_wrong`."""
 
     @classmethod
     def of(cls, flaws: Iterable[Flaw], p_wrong: float | None = None) -> Self:

@@ -99,6 +99,18 @@ class Trace:
     def answer(self) -> Answer | None:
         return None if self.chosen is None else self.turns[self.chosen].answer
 
+    @property
+    def p_wrong(self) -> float | None:
+        """The critic's probability that the returned answer is wrong, if it gave one."""
+        feedback = None if self.chosen is None else self.turns[self.chosen].feedback
+        return feedback.p_wrong if feedback else None
+
+    @property
+    def unsure(self) -> bool:
+        """No attempt was accepted, or the returned answer is more likely wrong than right."""
+        accepted = any(turn.feedback and turn.feedback.verdict == "accept" for turn in self.turns)
+        return not accepted or (self.p_wrong or 0) > 0.5
+
 
 @dataclass(frozen=True)
 class Draft:

@@ -15,20 +15,24 @@ def dump_feedback(feedback: Feedback | None) -> dict[str, Any] | None:
     if feedback is None:
         return None
     record = {"verdict": feedback.verdict, "text": feedback.text, "flaws": [asdict(flaw) for flaw in feedback.flaws]}
-    return record if feedback.p_wrong is None else record | {"p_wrong": feedback.p_wrong}
+    scores = {"p_wrong": feedback.p_wrong, "step_scores": feedback.step_scores and list(feedback.step_scores)}
+    return record | {name: value for name, value in scores.items() if value is not None}
 
 
 def load_feedback(record: Mapping[str, Any] | None) -> Feedback | None:
     if record is None:
         return None
     flaws = tuple(Flaw(flaw["kind"], flaw.get("step"), flaw.get("hint", "")) for flaw in record.get("flaws", ()))
-    return Feedback(record["verdict"], record.get("text", ""), flaws, record.get("p_wrong"))
+    scores = None if record.get("step_scores") is None else tuple(record["step_scores"])
+    return Feedback(record["verdict"], record.get("text", ""), flaws, record.get("p_wrong"), scores)
 
 
 def dump_trace(trace: Trace) -> dict[str, Any]:
     return {
         "id": trace.id,
         "answer": trace.answer,
+        "p_wrong": trace.p_wrong,
+        "unsure": trace.unsure,
         "stop_reason": trace.stop_reason,
         "chosen": trace.chosen,
         "question": trace.problem.question,

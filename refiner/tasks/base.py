@@ -34,6 +34,8 @@ class Task:
     """What an open-ended draft must meet. A prompted critic then gives a score."""
     problems: Sequence[Problem] = ()
     """What to solve if no input is given."""
+    arithmetic: ClassVar[bool] = False
+    """Whether its drafts work out a number from a word problem, so that the built-in critic can judge them."""
 
     def __init__(self, notation: Notation = "compact") -> None:
         self.notation = notation

@@ -26,6 +26,7 @@ _SHA256 = {
 
 class Gsm8k(Steps):
     name = "gsm8k"
+    arithmetic = True
     published: ClassVar[Mapping[str, Published]] = {
         f"gsm8k:{split}": Published(f"{_DATA}/{split}.jsonl", sha256, "MIT") for split, sha256 in _SHA256.items()
     }

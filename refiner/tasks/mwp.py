@@ -41,6 +41,7 @@ _FUNCTION_WORDS = re.compile(
 
 class MathWordProblems(Task):
     name = "mwp"
+    arithmetic = True
     kinds: ClassVar[Mapping[str, str]] = {
         "wrong_operator": "the operation is the wrong one",
         "wrong_first_operand": "the first number is not the one that the question needs",
