@@ -11,11 +11,11 @@ from data_gen.flaws import Flaw
 _MOST = 64
 
 
-def mendings(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
+def repairs(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
     """For a problem with `count` numbers. Steps are counted as `to_program` writes the draft."""
     givens = [Given(index) for index in range(count)]
 
-    def mended(tree: Tree, first: int) -> Iterator[Tree]:
+    def repaired(tree: Tree, first: int) -> Iterator[Tree]:
         if not isinstance(tree, Node):
             yield tree
             return
@@ -29,7 +29,7 @@ def mendings(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
                 yield from longer(kept, tree) if "missing_step" in kinds else (kept,)
 
     def operands(tree: Tree, first: int, wrong: bool) -> list[Tree]:
-        return [given for given in givens if given != tree] if wrong else list(islice(mended(tree, first), _MOST))
+        return [given for given in givens if given != tree] if wrong else list(islice(repaired(tree, first), _MOST))
 
     def longer(tree: Tree, whole: Node) -> Iterator[Tree]:
         """One more step, after this one or on a number of it, with a number that it does not use if there is one."""
@@ -40,7 +40,7 @@ def mendings(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
                 yield from (replace(tree, left=left) for left in _joined(tree.left, given))
                 yield from (replace(tree, right=right) for right in _joined(tree.right, given))
 
-    found = dict.fromkeys(canonical(tree) for tree in islice(mended(draft, 0), 4 * _MOST) if tree != draft)
+    found = dict.fromkeys(canonical(tree) for tree in islice(repaired(draft, 0), 4 * _MOST) if tree != draft)
     return list(found)[:_MOST]
 
 

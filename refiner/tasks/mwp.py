@@ -21,7 +21,7 @@ from data_gen.equations import drafts, masking, reflections
 from data_gen.equations.diagnosis import differences
 from data_gen.equations.distractors import add_distractor
 from data_gen.equations.drafts import numbers_in, read_solution
-from data_gen.equations.repair import mendings
+from data_gen.equations.repair import repairs as mendings
 from data_gen.equations.rules import rules
 from data_gen.equations.stories import stories
 from data_gen.equations.trees import canonical, same_meaning, to_program, to_tree

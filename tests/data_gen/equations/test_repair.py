@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from data_gen.arithmetic.notation import parse
-from data_gen.equations.repair import mendings
+from data_gen.equations.repair import repairs
 from data_gen.equations.trees import canonical, to_tree
 from refiner import Flaw, generate_problems
 from refiner.records.critic_data import perturbed
@@ -25,18 +25,18 @@ def tree(text):
     ],
 )
 def test_only_what_the_flaws_name_is_changed(draft, flaws, expected):
-    found = mendings(tree(draft), [Flaw(*flaw) for flaw in flaws], 3)
+    found = repairs(tree(draft), [Flaw(*flaw) for flaw in flaws], 3)
     assert found == [canonical(tree(text)) for text in expected]
 
 
 def test_a_step_can_move():
     flaws = [Flaw("extra_step", 0), Flaw("missing_step", 1)]
-    assert canonical(tree("B * (C + D)")) in mendings(tree("B * C + D"), flaws, 3)
+    assert canonical(tree("B * (C + D)")) in repairs(tree("B * C + D"), flaws, 3)
 
 
 def test_a_long_draft_with_many_flaws_has_a_bounded_number():
     flaws = [Flaw(kind, step) for kind in ("wrong_operator", "missing_step") for step in range(40)]
-    assert 0 < len(mendings(tree(" + ".join("BCD" * 10)), flaws, 20)) <= 64
+    assert 0 < len(repairs(tree(" + ".join("BCD" * 10)), flaws, 20)) <= 64
 
 
 def test_the_oracles_flaws_nearly_always_lead_back_to_the_answer():
