@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from data_gen.arithmetic.numbers import find_numbers
+from data_gen.arithmetic.numbers import find_numbers, parse_number
 
 _REACH = 400
 """How many characters of a sentence are searched for its number."""
@@ -65,6 +65,18 @@ def final_number(text: str) -> Fraction | None:
         if (value := _marked(text, marker)) is not None:
             return value
     return _unmarked(text)
+
+
+def read_gold(value: object) -> Fraction | None:
+    """The one number that a gold cell states; None if it is ambiguous, or is not one number."""
+    if isinstance(value, list | tuple):
+        return read_gold(value[0]) if len(value) == 1 else None
+    if (number := parse_number(value)) is not None or not isinstance(value, str):
+        return number
+    if _MARKER.search(value) or "=" in value:
+        return final_number(value)
+    values = _values(without_markup(value))
+    return values[0] if len(values) == 1 else None
 
 
 def _marked(text: str, marker: re.Match[str]) -> Fraction | None:
