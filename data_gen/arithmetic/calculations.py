@@ -12,6 +12,7 @@ from functools import lru_cache
 
 from data_gen.arithmetic.notation import parse
 from data_gen.arithmetic.numbers import NUMERAL
+from data_gen.arithmetic.operators import SIGNS
 from data_gen.arithmetic.program import Program, Unreadable, execute
 
 ANNOTATION = re.compile(r"<<([^<>\n]{0,200})>>")
@@ -32,17 +33,7 @@ _TOKEN = re.compile(
     r"|(?P<stop>.|\n)",
     re.MULTILINE,
 )
-_SIGNS = {
-    spelling: sign
-    for sign, spellings in {
-        "+": ["+", "plus"],
-        "-": ["-", "−", "–", "minus"],
-        "*": ["*", "x", "X", "×", "·", r"\times", r"\cdot", "times", "multiplied by", "of"],
-        "/": ["/", "÷", r"\div", "divided by"],
-        "^": ["^", "**"],
-    }.items()
-    for spelling in spellings
-}
+_SIGNS = SIGNS | {"x": "*", "X": "*", "of": "*", "^": "^", "**": "^"}
 _CLAUSE_WORD = re.compile(r"and|so|then|is|are|was|were|which|but|because|since|or|if|has|had|have|will|be|gives?")
 _MEASURES = [
     re.compile(rf"\b({units})s?\b")

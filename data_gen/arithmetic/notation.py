@@ -13,16 +13,19 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from data_gen.arithmetic.numbers import exact, parse_number, show
+from data_gen.arithmetic.operators import OPERATORS, SIGNS
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable, execute, value_of
 from data_gen.equations.trees import Node, Tree, to_program, to_tree
 
 MAX_LENGTH = 4000
 
-_NAMES = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
-_BY_NAME = {name: op for op, name in _NAMES.items()} | {"substract": "-"}
-_WORDS = {"+": "plus", "-": "less", "*": "times", "/": "over"}
-_SIGNS = str.maketrans("×·÷−–[]", "**/--()")
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
+_BY_NAME = {op.name: sign for sign, op in OPERATORS.items()} | {"substract": "-"}
+_BY_WORD = {op.word: sign for sign, op in OPERATORS.items()}
+_SIGNS = str.maketrans(
+    {spelling: sign for spelling, sign in SIGNS.items() if len(spelling) == 1} | {"[": "(", "]": ")"}
+)
+_PRECEDENCE = {sign: op.precedence for sign, op in OPERATORS.items()}
+_PREFIX = re.compile(rf"\s*[{re.escape(''.join(OPERATORS))}]\s")
 _LEFT_TO_RIGHT = dict.fromkeys(_PRECEDENCE, 1)
 _STEP = re.compile(r"(?:#(\d{1,3}) ?: ?)?([a-z]+) ?\( ?([^,()]+?) ?, ?([^,()]+?) ?\)", re.IGNORECASE)
 _TOKEN = re.compile(r"number\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.?\d+(?:e[-+]?\d+)?|[A-Za-z]+|[^\s$]")
@@ -38,13 +41,12 @@ def parse(text: str, numbers: Sequence[Fraction] = ()) -> Program:
     text = re.sub(r"(?<![\d.])([\d.]+) ?%", r"(\1 / 100)", text)
     tokens = ["*" if token in "xX" else token for token in _TOKEN.findall(text)]
     reader = _Reader(tokens, numbers, {})
-    return reader.program(prefix=bool(re.match(r"\s*[-+*/]\s", text)), precedence=_PRECEDENCE)
+    return reader.program(prefix=bool(_PREFIX.match(text)), precedence=_PRECEDENCE)
 
 
 def parse_chain(text: str, letters: Sequence[str]) -> Program:
     """`letters` name the problem's numbers."""
-    signs = {word: op for op, word in _WORDS.items()}
-    tokens = [signs.get(token, token) for token in _TOKEN.findall(text[:MAX_LENGTH])]
+    tokens = [_BY_WORD.get(token, token) for token in _TOKEN.findall(text[:MAX_LENGTH])]
     names = {letter: Given(index) for index, letter in enumerate(letters)}
     return _Reader(tokens, (), names).program(prefix=False, precedence=_LEFT_TO_RIGHT)
 
@@ -55,14 +57,14 @@ def write_steps(program: Program) -> str:
             return exact(operand)
         return f"number{operand.index}" if isinstance(operand, Given) else f"#{operand.index}"
 
-    return " | ".join(f"#{i}: {_NAMES[s.op]}({name(s.left)}, {name(s.right)})" for i, s in enumerate(program))
+    return " | ".join(f"#{i}: {OPERATORS[s.op].name}({name(s.left)}, {name(s.right)})" for i, s in enumerate(program))
 
 
 def write_chain(program: Program, letters: Sequence[str]) -> str:
     def write(tree: Tree) -> str:
         if isinstance(tree, Node):
             right = f"({write(tree.right)})" if isinstance(tree.right, Node) else write(tree.right)
-            return f"{write(tree.left)} {_WORDS[tree.op]} {right}".replace("(", "( ").replace("(  ", "( ")
+            return f"{write(tree.left)} {OPERATORS[tree.op].word} {right}".replace("(", "( ").replace("(  ", "( ")
         if isinstance(tree, Given) and tree.index >= len(letters):
             raise Unreadable(f"there is no number{tree.index}")
         return letters[tree.index] if isinstance(tree, Given) else show(tree)

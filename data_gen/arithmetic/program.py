@@ -1,19 +1,13 @@
 """Equation programs: steps of arithmetic over a problem's numbers, run exactly and never through `eval`."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from data_gen.arithmetic.numbers import MAX_DIGITS
+from data_gen.arithmetic.operators import OPERATORS
 
 MAX_STEPS = 64
-OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-}
 
 
 class Unreadable(ValueError):
@@ -62,9 +56,10 @@ def execute(program: Program, numbers: Sequence[Fraction]) -> list[Fraction]:
     results: list[Fraction] = []
     for step in program:
         left, right = value_of(step.left, numbers, results), value_of(step.right, numbers, results)
-        if step.op == "/" and right == 0:
-            raise Unreadable(f"#{len(results)} divides by zero")
-        value = OPERATORS[step.op](left, right)
+        try:
+            value = OPERATORS[step.op].apply(left, right)
+        except ZeroDivisionError:
+            raise Unreadable(f"#{len(results)} divides by zero") from None
         if abs(value) >= 10**MAX_DIGITS or value.denominator >= 10 ** (4 * MAX_DIGITS):
             raise Unreadable(f"#{len(results)} gives a number of more than {MAX_DIGITS} digits")
         results.append(value)

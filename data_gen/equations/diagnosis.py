@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 
+from data_gen.arithmetic.operators import OPERATORS
 from data_gen.equations.trees import Node, Tree, forms, same_meaning, size
 from data_gen.flaws import Flaw
 
@@ -30,7 +31,7 @@ def differences(draft: Node, gold: Tree, numbers: Sequence[Fraction]) -> list[Fl
             ]
             if isinstance(right, Node):
                 for theirs, swap in (((right.left, right.right), False), ((right.right, right.left), True)):
-                    if swap and (right.op in "+*" or mine.op != right.op):
+                    if swap and (OPERATORS[right.op].commutes or mine.op != right.op):
                         continue
                     inner = [
                         edits(part, other, at, here, k) for (part, at, k), other in zip(sides, theirs, strict=True)

@@ -9,7 +9,8 @@ from math import ceil, floor
 from data_gen.arithmetic.answers import final_number, own_reply
 from data_gen.arithmetic.calculations import Calculation, find_calculations
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
-from data_gen.arithmetic.program import MAX_STEPS, OPERATORS, Given, Operand, Program, Result, Step
+from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step
 
 _COMMON_CONSTANTS = frozenset({0, 1, 2, 3, 4, 7, 10, 12, 24, 60, 100, 1000})
 """Numbers that a solver brings along (days in a week, a dozen): no unshown working is guessed for them."""
@@ -128,7 +129,7 @@ class _Working:
         )
 
     def _add(self, op: str, left: _Known, right: _Known, quote: str = "") -> tuple[Result, Fraction]:
-        value = OPERATORS[op](left[1], right[1])
+        value = OPERATORS[op].apply(left[1], right[1])
         self.used |= {left[0], right[0]}
         self.steps.append(Step(op, left[0], right[0]))
         self.values.append(value)
@@ -158,7 +159,9 @@ class _Working:
 
 
 def _pairs(pool: Sequence[_Known]) -> Iterator[tuple[str, _Known, _Known, Fraction]]:
-    for op, apply in OPERATORS.items():
+    for sign, op in OPERATORS.items():
         for left, right in permutations(pool, 2):
-            if op != "/" or right[1]:
-                yield op, left, right, apply(left[1], right[1])
+            try:
+                yield sign, left, right, op.apply(left[1], right[1])
+            except ZeroDivisionError:
+                continue

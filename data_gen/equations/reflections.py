@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from random import Random
 
+from data_gen.arithmetic.operators import OPERATORS
 from data_gen.arithmetic.program import Given, Program, Unreadable, execute
 from data_gen.equations.trees import Node, Tree, forms, to_program, to_tree
-
-_UNDO = {"+": "-", "-": "+", "*": "/", "/": "*"}
 
 
 def alternative(program: Program, numbers: Sequence[Fraction], rng: Random) -> Program:
@@ -33,9 +32,9 @@ def _isolated(tree: Tree, value: Tree) -> Iterator[tuple[Given, Tree]]:
     """Solve `tree = value` for each of the tree's numbers."""
     if isinstance(tree, Given):
         yield tree, value
-    elif isinstance(tree, Node):
-        yield from _isolated(tree.left, Node(_UNDO[tree.op], value, tree.right))
-        right = Node(_UNDO[tree.op], value, tree.left) if tree.op in "+*" else Node(tree.op, tree.left, value)
+    elif isinstance(tree, Node) and (op := OPERATORS[tree.op]).inverse:
+        yield from _isolated(tree.left, Node(op.inverse, value, tree.right))
+        right = Node(op.inverse, value, tree.left) if op.commutes else Node(tree.op, tree.left, value)
         yield from _isolated(tree.right, right)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
-from data_gen.arithmetic.program import OPERATORS, Given
+from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.program import Given
 from data_gen.equations.trees import Node, Tree, canonical, leaves, size
 from data_gen.flaws import Flaw
 
@@ -46,4 +47,4 @@ def repairs(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
 
 def _joined(tree: Tree, given: Given) -> Iterator[Node]:
     yield from (Node(op, tree, given) for op in OPERATORS)
-    yield from (Node(op, given, tree) for op in "-/")
+    yield from (Node(op, given, tree) for op in OPERATORS if not OPERATORS[op].commutes)

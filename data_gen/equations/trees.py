@@ -6,10 +6,11 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import islice, permutations, product
 
+from data_gen.arithmetic.operators import OPERATORS
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable
 
-_INVERSE = {"+": "-", "*": "/"}
-_FAMILY = {"+": "+", "-": "+", "*": "*", "/": "*"}
+_FAMILY = {sign: sign if op.commutes else op.inverse for sign, op in OPERATORS.items() if op.inverse}
+"""The sum or product that an operator belongs to, whose terms may be rearranged."""
 _PRIME = 2**61 - 1
 _MOST_FORMS = 48
 
@@ -92,13 +93,18 @@ def _fingerprint(tree: Tree, numbers: tuple[Fraction, ...]) -> int | None:
         value = numbers[tree.index] if isinstance(tree, Given) else tree
         if value in numbers:
             return pow(7, (numbers.index(value) + 1_000_003) ** 3, _PRIME)
-        return value.numerator * pow(value.denominator, _PRIME - 2, _PRIME) % _PRIME
+        return _modular(value)
     left, right = _fingerprint(tree.left, numbers), _fingerprint(tree.right, numbers)
-    if left is None or right is None or (tree.op == "/" and right == 0):
+    if left is None or right is None:
         return None
-    if tree.op == "/":
-        return left * pow(right, -1, _PRIME) % _PRIME
-    return {"+": left + right, "-": left - right, "*": left * right}[tree.op] % _PRIME
+    try:
+        return _modular(OPERATORS[tree.op].apply(Fraction(left), Fraction(right)))
+    except ZeroDivisionError:
+        return None
+
+
+def _modular(value: Fraction) -> int:
+    return value.numerator * pow(value.denominator, _PRIME - 2, _PRIME) % _PRIME
 
 
 def canonical(tree: Tree) -> Tree:
@@ -106,7 +112,7 @@ def canonical(tree: Tree) -> Tree:
 
     What is added comes before what is taken away; then brackets first, numbers as the problem has them, constants.
     """
-    if not isinstance(tree, Node):
+    if not isinstance(tree, Node) or tree.op not in _FAMILY:
         return tree
     family = _FAMILY[tree.op]
     terms = [(inverted, canonical(term)) for inverted, term in _terms(tree, family)]
@@ -120,7 +126,7 @@ def forms(tree: Tree) -> tuple[Tree, ...]:
 
 
 def _forms(tree: Tree) -> Iterator[Tree]:
-    if not isinstance(tree, Node):
+    if not isinstance(tree, Node) or tree.op not in _FAMILY:
         yield tree
         return
     family = _FAMILY[tree.op]
@@ -138,14 +144,14 @@ def _forms(tree: Tree) -> Iterator[Tree]:
 
 
 def _terms(tree: Tree, family: str, inverted: bool = False) -> list[tuple[bool, Tree]]:
-    if not isinstance(tree, Node) or _FAMILY[tree.op] != family:
+    if not isinstance(tree, Node) or _FAMILY.get(tree.op) != family:
         return [(inverted, tree)]
     return _terms(tree.left, family, inverted) + _terms(tree.right, family, inverted != (tree.op != family))
 
 
 def _chain(family: str, terms: Sequence[tuple[bool, Tree]]) -> Tree:
     return reduce(
-        lambda tree, term: Node(_INVERSE[family] if term[0] else family, tree, term[1]), terms[1:], terms[0][1]
+        lambda tree, term: Node(OPERATORS[family].inverse if term[0] else family, tree, term[1]), terms[1:], terms[0][1]
     )
 
 
