@@ -72,13 +72,20 @@ def show_trace(task: Task, trace: Trace) -> None:
         if turn.cut_off:
             say("  (cut off)", "yellow")
         if feedback := turn.feedback:
-            chance = "" if feedback.p_wrong is None else f" ({feedback.p_wrong:.0%} likely to be wrong)"
             words = task.explain(trace.problem, turn.text, feedback)
+            doubted = feedback.verdict == "accept" and (feedback.p_wrong or 0) > 0.5
+            verdict = "not sent back, but doubtful" if doubted else feedback.verdict
             say(
-                f"  Feedback: {feedback.verdict}{chance}. {words}".rstrip(),
-                "green" if feedback.verdict == "accept" else "yellow",
+                f"  Feedback: {verdict}{_chance(feedback.p_wrong)}. {words}".rstrip(),
+                "green" if verdict == "accept" else "yellow",
             )
     for note in [*trace.notes, *filter(None, [trace.error])]:
         say(f"\nNote: {note}", "yellow")
     source = f", from {f'revision {trace.chosen}' if trace.chosen else 'the draft'}" if len(trace.turns) > 1 else ""
-    say(f"\nAnswer: {'none' if trace.answer is None else trace.answer}{source}", "bold")
+    unsure = trace.unsure and any(turn.feedback for turn in trace.turns)
+    doubt = f". The critic is unsure of it{_chance(trace.p_wrong)}." if unsure else ""
+    say(f"\nAnswer: {'none' if trace.answer is None else trace.answer}{source}{doubt}", "bold")
+
+
+def _chance(p_wrong: float | None) -> str:
+    return "" if p_wrong is None else f" ({p_wrong:.0%} likely to be wrong)"
