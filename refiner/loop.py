@@ -20,17 +20,21 @@ def refine(
     *,
     turns: int = 3,
     batch_size: int = BATCH,
+    first_batch: int | None = None,
     method: str = "",
 ) -> Iterator[Trace]:
     """Yield each problem's trace as it ends. `turns` is the most revisions; 0 only reviews the first draft.
 
     A `Trace` among the problems goes on from where it stands: that is how recorded drafts and a person's
     unfinished reviews come in. `Stopped` passes through, after every finished trace has been yielded.
+    Batches double from `first_batch` up to `batch_size`, so that the first traces come early.
     """
     if turns < 0:
         raise InputError(f"turns must be 0 or more, not {turns}")
     waiting, uses_gold = iter(problems), Traits.of(critic).uses_gold
-    while batch := list(islice(waiting, batch_size)):
+    size = batch_size if first_batch is None else max(1, first_batch)
+    while batch := list(islice(waiting, size)):
+        size = min(2 * size, batch_size)
         traces = [item if isinstance(item, Trace) else Trace(item) for item in batch]
         for trace in traces:
             trace.task, trace.method = task.name, method or trace.method

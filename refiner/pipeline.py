@@ -9,16 +9,18 @@ from typing import Any, Literal, get_args
 from refiner.critics.basic import Chain, Checks, FunctionCritic, Oracle
 from refiner.critics.controls import Blanked, TryAgain
 from refiner.critics.prompted import PromptedCritic
+from refiner.files import read_rows
 from refiner.generators.controls import BestOfN, SelfConsistency
 from refiner.generators.prompted import PromptedGenerator
 from refiner.loop import refine
 from refiner.models import Budget, Endpoint, ModelSpec, open_model
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
+from refiner.records.drafts import with_completion
 from refiner.runs import Run
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
-from refiner.tasks.reading import as_problem, read_examples, read_problems
+from refiner.tasks.reading import as_problem, locate, read_examples, read_problems
 from refiner.types import (
     BATCH,
     MAX_TOKENS,
@@ -79,7 +81,8 @@ class Refiner:
         self._gold, self._threshold, self._max_tokens = gold, threshold, max_tokens
         self._prompts = None if prompts is None else Prompts.from_yaml(prompts)
         tokens = None if budget is None else Budget(budget)
-        self._open = partial(
+        self._batches: list[int] = []
+        self._open_model = partial(
             open_model, base_url=base_url, concurrency=concurrency, timeout=timeout, budget=tokens, cache=cache
         )
         self._model: Model | None = None
@@ -98,8 +101,11 @@ class Refiner:
         if blank_feedback and self.critic:
             self.critic = Blanked(self.critic)
             self.method += ", feedback blanked"
-        # A batch's first drafts must all be in before any trace ends, so a budget is spent on few at a time.
-        self._batch = concurrency * (1 if budget else 8) if isinstance(self._model, Endpoint) else BATCH
+
+    @property
+    def batch_size(self) -> int:
+        """The most problems that are in the loop at a time."""
+        return Traits.of(self.critic).batch_size or min(self._batches, default=BATCH)
 
     def solve(self, question: str | Mapping[str, Any]) -> Trace:
         """One problem: its text, or a row such as a file would hold."""
@@ -107,17 +113,35 @@ class Refiner:
         return trace
 
     def refine(self, problems: str | Path | Iterable[str | Mapping[str, Any] | Problem | Trace]) -> Iterator[Trace]:
-        """A trace for each problem of a file or an iterable, as it ends, which need not be in order."""
+        """A trace for each problem of a file or an iterable, as it ends, which need not be in order.
+
+        A row's `completion` is its first draft.
+        """
         if isinstance(problems, str | Path):
-            problems = read_problems(self.task, problems)
-        items = (
-            item if isinstance(item, Problem | Trace) else as_problem(self.task, index, item)
-            for index, item in enumerate(problems)
-        )
-        batch = Traits.of(self.critic).batch_size or self._batch
+            rows = zip(read_problems(self.task, problems), read_rows(locate(self.task, problems)), strict=True)
+            problems = (with_completion(self.task, problem, row.values) for problem, row in rows)
         return refine(
-            self.task, items, self.generator, self.critic, turns=self.turns, batch_size=batch, method=self.method
+            self.task,
+            (self._item(index, given) for index, given in enumerate(problems)),
+            self.generator,
+            self.critic,
+            turns=self.turns,
+            batch_size=self.batch_size,
+            first_batch=self.batch_size // 8 if self._batches else None,  # A frozen model is slow to give a trace.
+            method=self.method,
         )
+
+    def _item(self, index: int, given: str | Mapping[str, Any] | Problem | Trace) -> Problem | Trace:
+        if isinstance(given, Problem | Trace):
+            return given
+        problem = as_problem(self.task, index, given)
+        return problem if isinstance(given, str) else with_completion(self.task, problem, given)
+
+    def _open(self, spec: ModelSpec) -> Model:
+        model = self._open_model(spec)
+        if isinstance(spec, str | Path | Endpoint):
+            self._batches.append(Traits.of(model).batch_size or BATCH)
+        return model
 
     def _need_run(self, role: str, others: str) -> Run:
         if self._run is None:

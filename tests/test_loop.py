@@ -1,6 +1,7 @@
 import pytest
 
 from refiner import Draft, Feedback, Problem, Refiner, Stopped, evaluate
+from refiner.loop import refine
 from refiner.tasks import load_task
 
 QUESTION = "A shop has 48 pens and sells 15. How many are left?"
@@ -78,3 +79,16 @@ def test_only_the_oracles_traces_say_that_they_used_gold():
     trace = Refiner(generator=generator, critic="checks+oracle", gold=GOLD).solve(QUESTION)
     assert (trace.used_gold, trace.turns[0].feedback.text, trace.answer) == (True, "#0 wrong operator", 33)
     assert not Refiner(generator=generator, critic="checks", gold=GOLD).solve(QUESTION).used_gold
+
+
+def test_batches_double_from_the_first():
+    sizes = []
+
+    class Counting:
+        def propose(self, traces):
+            sizes.append(len(traces))
+            return [Draft("48 - 15")] * len(traces)
+
+    problems = [Problem(index, QUESTION) for index in range(25)]
+    assert len(list(refine(load_task("mwp"), problems, Counting(), batch_size=8, first_batch=2))) == 25
+    assert sizes == [2, 4, 8, 8, 3]

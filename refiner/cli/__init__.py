@@ -30,11 +30,12 @@ class _ToStderr(logging.Handler):
     """Looks `sys.stderr` up each time, so that a progress bar can keep its place."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(plain(f"{'Warning: ' * (record.levelno >= logging.WARNING)}{record.getMessage()}"), file=sys.stderr)
+        label = f"{record.levelname.title()}: " if record.levelno >= logging.WARNING else ""
+        print(plain(label + record.getMessage()), file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Exits with 2 on bad input, and with 3 when a run was stopped early and can be resumed."""
+    """Exits with 1 if every problem failed, 2 on bad input, and 3 when a run was stopped early and can be resumed."""
     log = logging.getLogger("refiner")
     log.handlers = [_ToStderr()]
     log.setLevel(logging.INFO if is_main() else logging.ERROR)

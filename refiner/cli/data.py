@@ -13,7 +13,7 @@ from refiner.cli.output import hashes, records_to
 from refiner.models import Budget, open_model
 from refiner.models.endpoint import CONCURRENCY
 from refiner.records.critic_data import CriticRow, dump_row, dump_stepwise, labelled, rule_rows
-from refiner.records.drafts import with_drafts
+from refiner.records.drafts import matched_drafts, split_columns
 from refiner.records.reflections import dump_reflection, rule_reflections
 from refiner.review import review_rows, reviewed_task, store_beside
 from refiner.runtime.progress import progress
@@ -61,6 +61,7 @@ def data(
     fingerprint: dict[str, Any] = hashes(out, reader, input=input, drafts=drafts, reviews=reviews, verdicts=store)
     fingerprint |= {"task": reader.name, "seed": seed, "per_problem": per_problem, "generate": generate}
     fingerprint |= {"writer": writer, "format": format, "columns": columns}
+    columns, draft_columns = split_columns(columns, input, drafts)
     examples = (
         read_solved(reader, input, columns) if input else islice(reader.generate(seed), generate) if generate else ()
     )
@@ -80,7 +81,7 @@ def data(
         if reviews:
             rows = review_rows(reviews)
         elif drafts and input:
-            rows = _labelled_drafts(reader, read_examples(reader, input, columns), drafts)
+            rows = _labelled_drafts(reader, read_examples(reader, input, columns), drafts, draft_columns)
         elif model:
             rows = written_rows(reader, examples, model, per_problem, seed)
         else:
@@ -105,14 +106,20 @@ def _task_of(reviews: Path | None) -> str:
     return name
 
 
-def _labelled_drafts(task: Task, examples: Iterable[Example], drafts: Path) -> Iterator[CriticRow]:
+def _labelled_drafts(
+    task: Task, examples: Iterable[Example], drafts: Path, columns: dict[str, str]
+) -> Iterator[CriticRow]:
     gold = {example.problem: example for example in examples}
-    for trace in with_drafts(task, gold, drafts):
-        example = gold[trace.problem]
+    cut_off = 0
+    for problem, found in matched_drafts(gold, drafts, columns):
+        example = gold[problem]
         if example.answer is None and example.steps is None:
-            log.warning("problem %r: left out: it has no answer to label its draft by", trace.id)
+            log.warning("problem %r: left out: it has no answer to label its draft by", problem.id)
         else:
-            yield labelled(task, example, trace.turns[0].text, "recorded")
+            cut_off += sum(draft.cut_off for draft in found)
+            yield from (labelled(task, example, draft.text, "recorded") for draft in found if not draft.cut_off)
+    if cut_off:
+        log.warning("%s: %d drafts were cut off, so they have no answer to label, and were left out", drafts, cut_off)
 
 
 def _dump_example(example: Example) -> dict[str, Any]:

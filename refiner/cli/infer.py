@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from refiner.cli import options
 from refiner.cli.output import hashes, records_to, show_trace
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
 from refiner.pipeline import Refiner
-from refiner.records.drafts import with_drafts
+from refiner.records.drafts import split_columns, with_drafts
 from refiner.records.traces import dump_trace
 from refiner.review import BY_PERSON, review_in_terminal, store_beside
 from refiner.runs import RECORD, Run
@@ -64,6 +64,8 @@ def infer(
     no_cache: options.NoCache = False,
 ) -> None:
     """Draft, review and revise. The same command goes on from where it stopped."""
+    if budget is not None and not is_main():  # Ranks share no count of tokens, so one of them does all the spending.
+        return
     reader, columns = Run.open(run).task(task) if run else load_task(task or "mwp"), options.column_map(column)
     input = input and locate(reader, input)
     human = (critic or "").split("+")[-1] == "human"
@@ -87,10 +89,11 @@ def infer(
     stages = Run.open(run).finished() if run else []
     fingerprint = settings | files | {"task": reader.name, "question": question, "columns": columns, "human": human}
     fingerprint["finished stages"] = stages
+    columns, draft_columns = split_columns(columns, input, drafts)
     total = sum(1 for _ in _problems(reader, question, input, columns))  # A bad row is found before any work is done.
     problems: Iterable[Problem | Trace] = _problems(reader, question, input, columns)
     if drafts:
-        problems = list(with_drafts(reader, _problems(reader, question, input, columns), drafts))
+        problems = list(with_drafts(reader, _problems(reader, question, input, columns), drafts, draft_columns))
         total = len(problems)
     refiner = Refiner(
         run,
@@ -114,19 +117,27 @@ def infer(
             log.info("%s already has %d of the %d traces", out, len(done), total)
         if human:
             traces = _by_a_person(refiner, problems, out, overwrite, ask, sure)
+        elif budget is not None:
+            traces = refiner.refine(problem for problem in problems if str(problem.id) not in done)
         else:
-            traces = sharded(refiner.refine, problems, done)
+            traces = sharded(refiner.refine, problems, done, refiner.batch_size)
         notes: Counter[str] = Counter()
+        failed = 0
         with progress("refining", show=bool(out) and not human) as bar:
+            bar.update(len(done), total)
             for count, trace in enumerate((trace for trace in traces if str(trace.id) not in done), len(done) + 1):
                 if question is not None:
                     show_trace(reader, trace)
                 if question is None or out:
                     write(dump_trace(trace))
                     notes.update(filter(None, [trace.error, *(() if human else trace.notes)]))
+                failed += trace.stop_reason == "error"
                 bar.update(count, total)
     for note, count in notes.most_common(5):
         log.warning("%d of the problems: %s", count, note)
+    if failed and failed == total:
+        log.error("every problem failed")
+        raise Exit(1)
 
 
 def _problems(task: Task, question: str | None, input: str | None, columns: dict[str, str]) -> Iterator[Problem]:

@@ -23,7 +23,7 @@ GeneratorName = Annotated[
     str | None, Option("--generator", metavar="MODEL", help="A hub id, a folder, openai:NAME, or trained (the run's).")
 ]
 Drafts = Annotated[
-    Path | None, Option("--drafts", metavar="FILE", help="First drafts recorded elsewhere, as id and completion.")
+    Path | None, Option("--drafts", metavar="FILE", help="First drafts: rows of id and completion, or traces.")
 ]
 Turns = Annotated[int, Option("--turns", min=0, help="The most revisions; 0 only reviews the first draft.")]
 Ask = Annotated[

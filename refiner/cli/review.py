@@ -7,8 +7,8 @@ from typer import Option
 
 from refiner.cli import options
 from refiner.pipeline import Refiner
-from refiner.records.drafts import with_drafts
-from refiner.tasks.reading import read_problems
+from refiner.records.drafts import split_columns, with_drafts
+from refiner.tasks.reading import locate, read_problems
 
 
 def review(
@@ -32,5 +32,7 @@ def review(
     triage = Triage(ask, sure)
     generator, critic = options.generator_for(generator, drafts), None if run else "none"
     refiner = Refiner(run, task=task, generator=generator, critic=critic, base_url=base_url, turns=turns)
-    problems = list(read_problems(refiner.task, input, options.column_map(column)))
-    review_on_page(refiner, with_drafts(refiner.task, problems, drafts) if drafts else problems, out, triage, port)
+    columns, draft_columns = split_columns(options.column_map(column), locate(refiner.task, input), drafts)
+    problems = list(read_problems(refiner.task, input, columns))
+    items = with_drafts(refiner.task, problems, drafts, draft_columns) if drafts else problems
+    review_on_page(refiner, items, out, triage, port)

@@ -93,6 +93,7 @@ class Endpoint:
         if concurrency < 1 or not timeout > 0:
             raise InputError(f"concurrency and timeout must be above 0, not {concurrency} and {timeout}")
         self.name, self.concurrency, self.timeout, self.budget = name, concurrency, timeout, budget
+        self.batch_size = concurrency * (1 if budget else 8)
         self.url = _checked_url(base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
         self._key = _read_key(required=self.url == OPENAI_URL)
         # The SDK's own retries are off: they would repeat a request that has no quota, and outlast a stop.

@@ -18,7 +18,7 @@ from transformers.cache_utils import DynamicLayer
 from refiner.models.chat import NEXT_QUESTION, transcript, until
 from refiner.models.loading import load_model
 from refiner.runtime.device import best_device, inference_dtype, within_memory
-from refiner.types import Completion, Message, Request
+from refiner.types import BATCH, Completion, Message, Request
 
 _BATCH_TOKENS = 16_384
 """The most tokens in a batch, prompts and replies together. It bounds the memory of the key-value cache."""
@@ -53,6 +53,7 @@ class LocalModel:
         self._seq2seq = bool(self.model.config.is_encoder_decoder)
         self._context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         self._rows = 32 if device == "cpu" else 64
+        self.batch_size = self._rows if device == "cpu" else BATCH
         self._cache_keyword = _plain_cache_keyword(self.model)
 
         # Of the model's own settings only the special tokens stay: beams and penalties would change what is asked.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
-from refiner.types import BATCH, Problem, Trace
+from refiner.types import BATCH, Problem, Stopped, Trace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,9 +39,22 @@ def across_ranks(work: Callable[[list[Item]], Iterable[Result]], items: Sequence
 
 
 def sharded(
-    refine: Callable[[Iterable[Problem | Trace]], Iterator[Trace]], problems: Iterable[Problem | Trace], done: set[str]
+    refine: Callable[[Iterable[Problem | Trace]], Iterator[Trace]],
+    problems: Iterable[Problem | Trace],
+    done: set[str],
+    batch_size: int = BATCH,
 ) -> Iterator[Trace]:
-    """Refine the problems that the main rank has not `done`. Only the main rank gets the traces."""
+    """Refine the problems that the main rank has not `done`. Only the main rank gets the traces.
+
+    If one rank is `Stopped`, all are, once every rank's finished traces are out.
+    """
+
+    def until_stopped(share: list[Problem | Trace]) -> Iterator[Trace | Stopped]:
+        try:
+            yield from refine(share)
+        except Stopped as stop:
+            yield stop
+
     if rank_count() > 1:
         from accelerate.utils import gather_object
 
@@ -50,6 +63,10 @@ def sharded(
     waiting = (problem for problem in problems if str(problem.id) not in done)
     if rank_count() == 1:
         yield from refine(waiting)
-    while batch := list(islice(waiting, BATCH * rank_count())):
-        traces = across_ranks(refine, batch)
-        yield from traces if is_main() else ()
+    while batch := list(islice(waiting, batch_size * rank_count())):
+        results = across_ranks(until_stopped, batch)
+        yield from (result for result in results if isinstance(result, Trace) and is_main())
+        if stops := [result for result in results if isinstance(result, Stopped)]:
+            if is_main():  # A launcher kills every rank once one fails, so the others end quietly.
+                raise stops[0]
+            return

@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
-from refiner import generate_problems
+from refiner import Feedback, Problem, Trace, Turn, generate_problems
+from refiner.cli.output import show_trace
+from refiner.tasks import load_task
 
 VAN = "A van holds 1,200 kg. Three crates of 85.5 kg go in. How much more fits?"
 
@@ -139,7 +141,8 @@ def test_problems_that_failed_are_tried_again(cli, tiny_run, tmp_path, rows, mon
     command = ["infer", "--run", tiny_run, "--input", write(tmp_path / "in.jsonl", rows), "--out", out]
     with monkeypatch.context() as broken:
         broken.setattr("refiner.generators.trained.TrainedGenerator.propose", lambda self, traces: 1 / 0)
-        assert "6 of the problems: ZeroDivisionError" in cli(*command).err
+        result = cli(*command)
+        assert result.code == 1 and "6 of the problems: ZeroDivisionError" in result.err
     assert "6 problems ended in an error last time" in cli(*command).err
     assert [json.loads(line)["error"] for line in out.read_text().splitlines()] == [None] * 6
 
@@ -151,3 +154,19 @@ def test_traces_are_not_mixed_with_those_of_an_edited_task_file(cli, tmp_path):
     assert cli(*command).code == 0
     task.write_text("task: Write.\ncriteria: [Long.]\n")
     assert "task_file was" in cli(*command).err
+
+
+@pytest.mark.parametrize(
+    ("feedback", "verdict", "ending"),
+    [
+        (None, "", ""),
+        (Feedback("accept", p_wrong=0.2), "Feedback: accept (20%", ""),
+        (Feedback("accept", p_wrong=0.7), "doubtful (70%", ". The critic is unsure of it (70% likely to be wrong)."),
+        (Feedback("revise"), "Feedback: revise", ". The critic is unsure of it."),
+    ],
+)
+def test_one_problem_shows_the_critics_doubt(capsys, feedback, verdict, ending):
+    show_trace(load_task("gsm8k"), Trace(Problem(0, VAN), [Turn("7", 7, feedback)], chosen=0))
+    shown = capsys.readouterr().out
+    assert shown.splitlines()[-1] == f"Answer: 7{ending}"
+    assert verdict in shown and not (ending and "accept" in shown)
