@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import cycle, islice
 from typing import TypeVar
@@ -40,11 +41,16 @@ def refine(
             trace.task, trace.method = task.name, method or trace.method
             trace.used_gold |= uses_gold
             reopen(trace)
-        phases = cycle([partial(_propose, task, generator), partial(_review, critic)])
+        propose = partial(_propose, task, generator)
+        phases = cycle([propose, partial(_review, critic)])
         while traces:
             try:
-                next(phases)(traces, turns)
+                (phase := next(phases))(traces, turns)
             except Stopped:
+                if phase is propose:  # The drafts that did come are paid for, and a review may finish them.
+                    drafted = [t for t in traces if not t.stop_reason and t.turns and not t.turns[-1].feedback]
+                    with suppress(Stopped):
+                        _review(critic, drafted, turns)
                 yield from (trace for trace in traces if trace.stop_reason)
                 raise
             yield from (trace for trace in traces if trace.stop_reason)

@@ -92,3 +92,14 @@ def test_batches_double_from_the_first():
     problems = [Problem(index, QUESTION) for index in range(25)]
     assert len(list(refine(load_task("mwp"), problems, Counting(), batch_size=8, first_batch=2))) == 25
     assert sizes == [2, 4, 8, 8, 3]
+
+
+def test_drafts_that_came_before_a_stop_are_still_reviewed():
+    class Spent:
+        def propose(self, traces):
+            return [Draft("48 - 15"), Stopped("Enough.")]
+
+    traces = Refiner(generator=Spent(), critic="checks").refine([QUESTION, QUESTION])
+    assert next(traces).stop_reason == "accepted"
+    with pytest.raises(Stopped):
+        next(traces)

@@ -7,9 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 from accelerate.commands.config.config_args import load_config_from_file
 
+from refiner import Problem, Stopped, Trace
+from refiner.runtime import ranks
 from tests.one_step import gradients
 
 ROOT = Path(__file__).parents[2]
@@ -59,3 +62,19 @@ def test_a_step_on_two_ranks_matches_the_same_batch_on_one(tiny, tmp_path):
 
 def test_accelerate_reads_the_fsdp_example():
     assert load_config_from_file(str(ROOT / "examples" / "fsdp.yaml")).distributed_type == "FSDP"
+
+
+def test_a_stop_on_one_rank_keeps_the_traces_of_all(monkeypatch):
+    def refine(problems):
+        for problem in problems:
+            if problem.id == 1:
+                raise Stopped("no quota")
+            yield Trace(problem)
+
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setattr(ranks, "join_ranks", lambda: None)
+    monkeypatch.setattr(ranks, "across_ranks", lambda work, items: [*work(items[:2]), *work(items[2:])])
+    traces = ranks.sharded(refine, [Problem(index, "q") for index in range(9)], set(), batch_size=2)
+    assert [next(traces).id for _ in range(3)] == [0, 2, 3]
+    with pytest.raises(Stopped, match="no quota"):
+        next(traces)
