@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import inspect
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -16,14 +17,18 @@ from transformers import DynamicCache, GenerationConfig, LogitsProcessorList, St
 from transformers.cache_utils import DynamicLayer
 
 from refiner.models.chat import NEXT_QUESTION, transcript, until
+from refiner.models.cut_offs import CutOffs
 from refiner.models.loading import load_model
 from refiner.runtime.device import best_device, inference_dtype, within_memory
+from refiner.runtime.progress import heartbeat
 from refiner.types import BATCH, Completion, Message, Request
 
 _BATCH_TOKENS = 16_384
 """The most tokens in a batch, prompts and replies together. It bounds the memory of the key-value cache."""
 _STRIDE = 8
 """Finished rows leave a batch after this many steps, so that one long reply does not cost a whole batch."""
+
+log = logging.getLogger("refiner")
 
 
 @dataclass
@@ -48,12 +53,14 @@ class LocalModel:
     def __init__(self, name_or_folder: str | Path) -> None:
         self.name = str(name_or_folder)
         device = best_device()
+        log.info("Loading %s on %s", self.name, device)
         self.model, self.tokenizer = load_model(self.name, dtype=inference_dtype(device))
         self.model.to(device).eval()
         self._seq2seq = bool(self.model.config.is_encoder_decoder)
         self._context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         self._rows = 32 if device == "cpu" else 64
         self.batch_size = self._rows if device == "cpu" else BATCH
+        self._cut_offs = CutOffs(self.name)
         self._cache_keyword = _plain_cache_keyword(self.model)
 
         # Of the model's own settings only the special tokens stay: beams and penalties would change what is asked.
@@ -69,12 +76,18 @@ class LocalModel:
     def complete(self, requests: Sequence[Request]) -> list[Completion | Exception]:
         rows = {request: self._row(request) for request in dict.fromkeys(requests)}
         fitting = [row for row in rows.values() if self._fits(row)]
-        with torch.inference_mode():
+        with torch.inference_mode(), heartbeat(lambda: self._progress(list(rows.values()))):
             shared, cache = self._shared_prefix(fitting)
             for batch in self._batches(fitting):
-                asked = [row.request for row in batch]
-                rows |= zip(asked, within_memory(partial(self._answered, shared, cache), asked), strict=True)
-        return [self._completion(rows[request]) for request in requests]
+                within_memory(partial(self._answer, rows, shared, cache), [row.request for row in batch])
+        replies = {request: self._completion(row) for request, row in rows.items()}
+        self._cut_offs.count(replies)
+        return [replies[request] for request in requests]
+
+    def _progress(self, rows: Sequence[_Row]) -> str:
+        tokens, ended = sum(len(row.reply) for row in rows), sum(not row.left for row in rows)
+        doing = f"{tokens:,} tokens generated" if tokens else "reading the prompts"
+        return f"{self.name}: {ended} of the {len(rows)} replies in hand are finished; {doing}"
 
     def _row(self, request: Request) -> _Row:
         if self.tokenizer.chat_template:
@@ -120,9 +133,10 @@ class LocalModel:
                 yield waiting[:size]
                 waiting = waiting[size:]
 
-    def _answered(self, shared: int, cache: Any, requests: Sequence[Request]) -> list[_Row]:
+    def _answer(self, kept: dict[Request, _Row], shared: int, cache: Any, requests: Sequence[Request]) -> list[_Row]:
         """From fresh rows and a copy of the cache, so that a try that fails leaves nothing behind."""
         rows = list(map(self._row, requests))
+        kept.update(zip(requests, rows, strict=True))
         self._generate(rows, shared, copy.deepcopy(cache))
         return rows
 

@@ -1,8 +1,9 @@
 """Progress on stderr: a bar on a terminal, and an occasional line anywhere else."""
 
 import logging
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -11,6 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from refiner.runtime.ranks import is_main
 
 _SECONDS_A_LINE = 30
+_SECONDS_A_BEAT = 15.0
 
 log = logging.getLogger("refiner")
 
@@ -35,3 +37,19 @@ def progress(name: str, show: bool = True) -> Iterator[Bar]:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, disable=hidden, redirect_stdout=False) as display:
         yield Bar(name, display, lines=show and hidden)
+
+
+@contextmanager
+def heartbeat(describe: Callable[[], str]) -> Iterator[None]:
+    """A line now and then for as long as one call takes, even while that call can't stop to say anything."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(_SECONDS_A_BEAT):
+            log.info("%s", describe())
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()

@@ -1,3 +1,5 @@
+import logging
+import threading
 from dataclasses import replace
 
 import pytest
@@ -5,6 +7,7 @@ import torch
 import transformers
 from peft import LoraConfig, get_peft_model
 
+from refiner import Refiner
 from refiner.models import open_model
 from refiner.models.chat import transcript
 from refiner.types import Message, Request
@@ -137,3 +140,19 @@ def test_a_batch_that_does_not_fit_is_answered_in_halves(tiny, monkeypatch):
 
     monkeypatch.setattr(tiny.model, "generate", cramped)
     assert tiny.complete(asked) == expected
+
+
+def test_progress_shows_during_a_batch_and_traces_come_before_the_last_batch(folders, monkeypatch, caplog):
+    monkeypatch.setattr("refiner.runtime.progress._SECONDS_A_BEAT", 0.01)
+    caplog.set_level(logging.INFO, "refiner")
+    refiner, shown, rows = Refiner(task="steps", generator=folders["gpt2"], max_tokens=3), threading.Event(), []
+    monkeypatch.setattr(caplog.handler, "filters", [lambda line: "4 tokens" in line.getMessage() and shown.set()])
+
+    def hold_the_second_step(module, ids, out):
+        if ids[0].shape[1] == 1:
+            rows.append(len(ids[0]))
+            shown.wait(30)
+
+    refiner.generator.model.model.get_input_embeddings().register_forward_hook(hold_the_second_step)
+    next(refiner.refine(f"Why {index}?" for index in range(200)))
+    assert shown.is_set() and max(rows) == 4
