@@ -6,7 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Mock(ThreadingHTTPServer):
-    """A chat endpoint. `respond(body)` gives the reply's text, or a status, a payload and perhaps headers."""
+    """A chat endpoint. `respond(body)` gives the reply's text, or a status, a payload and perhaps headers.
+
+    None drops the connection.
+    """
 
     request_queue_size = 128
 
@@ -27,6 +30,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.bodies.append(body)
         self.server.keys.append(self.headers["Authorization"])
         reply = self.server.respond(body)
+        if reply is None:
+            return
         if isinstance(reply, str):
             choice = {"message": {"content": reply}, "finish_reason": "stop"}
             reply = 200, {"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}
