@@ -2,13 +2,14 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Mock(ThreadingHTTPServer):
     """A chat endpoint. `respond(body)` gives the reply's text, or a status, a payload and perhaps headers.
 
-    None drops the connection.
+    None drops the connection. A payload that is an iterator is sent piece by piece, with no length.
     """
 
     request_queue_size = 128
@@ -36,6 +37,11 @@ class Handler(BaseHTTPRequestHandler):
             choice = {"message": {"content": reply}, "finish_reason": "stop"}
             reply = 200, {"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}
         status, payload, *headers = reply
+        if isinstance(payload, Iterator):
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.writelines(payload)
+            return
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         self.send_response(status)
         for name, value in ({"Content-Type": "application/json", "Content-Length": len(data)} | dict(*headers)).items():

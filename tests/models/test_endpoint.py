@@ -1,3 +1,4 @@
+import gzip
 import json
 import logging
 import signal
@@ -5,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -346,6 +348,18 @@ def test_slow_huge_and_broken_replies_fail_alone(mock):
     mock.respond = lambda body: (200, b"{", {"Content-Length": 99})
     (broken,) = Endpoint("m", mock.url).complete([request()])
     assert "no reply within" in str(slow) and "larger than" in str(huge) and "broke off" in str(broken)
+
+
+def test_a_reply_that_trickles_for_ever_times_out(mock):
+    mock.respond = lambda body: (200, iter(lambda: time.sleep(0.01) or b" ", None))
+    (reply,) = Endpoint("m", mock.url, timeout=0.1).complete([request()])
+    assert "no reply within" in str(reply)
+
+
+def test_a_compressed_reply_is_read(mock):
+    packed = gzip.compress(json.dumps(choice("4", "stop")[1]).encode())
+    mock.respond = lambda body: (200, packed, {"Content-Encoding": "gzip"})
+    assert Endpoint("m", mock.url).complete([request()])[0].text == "4"
 
 
 def test_a_shared_budget_stops_cleanly_and_a_second_run_pays_only_for_the_rest(mock):
