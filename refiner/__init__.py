@@ -25,10 +25,11 @@ if TYPE_CHECKING:
     from refiner.evaluation import compare
     from refiner.pipeline import Refiner
     from refiner.records.traces import read_traces
-    from refiner.tasks.base import Task
+    from refiner.tasks import Augmentation, Notation, Repair, Task
     from refiner.training import finetune, train
 
 __all__ = [
+    "Augmentation",
     "Completion",
     "Critic",
     "Draft",
@@ -38,8 +39,10 @@ __all__ = [
     "Generator",
     "InputError",
     "Model",
+    "Notation",
     "Problem",
     "Refiner",
+    "Repair",
     "Request",
     "Stopped",
     "Task",
@@ -54,8 +57,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Augmentation": "tasks",
+    "Notation": "tasks",
     "Refiner": "pipeline",
-    "Task": "tasks.base",
+    "Repair": "tasks",
+    "Task": "tasks",
     "compare": "evaluation",
     "evaluate": "api",
     "finetune": "training",

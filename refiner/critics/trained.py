@@ -9,6 +9,7 @@ from data_gen.flaws import UNREADABLE, parse_flaws, render_flaws
 from refiner.critics.verifier import Judge, Signs
 from refiner.models.examples import END, WRONG, Prompt
 from refiner.models.seq2seq.search import Allowed
+from refiner.tasks.parts import Repair
 from refiner.types import Feedback, Flaw, Trace
 
 _MOST_FLAWS = 3
@@ -52,7 +53,9 @@ class TrainedCritic:
     def _flaws(self, traces: Sequence[Trace]) -> list[tuple[Flaw, ...]]:
         """Where each draft parts from the critic's own best solution; failing that, the flaw that the model names."""
         contrasts = [
-            tuple(self.task.contrast(trace.problem, trace.turns[-1].text, rival)[:_MOST_FLAWS]) if rival else ()
+            tuple(Repair.of(self.task).contrast(trace.problem, trace.turns[-1].text, rival)[:_MOST_FLAWS])
+            if rival
+            else ()
             for trace, rival in zip(traces, self.judge.rivals(traces), strict=True)
         ]
         named = iter(self._named([trace for trace, flaws in zip(traces, contrasts, strict=True) if not flaws]))

@@ -10,6 +10,7 @@ from refiner.loop import make_turn
 from refiner.models.examples import END, WRONG, DraftIn, Lesson, Prompt, review_prompt
 from refiner.models.seq2seq.model import Seq2Seq
 from refiner.tasks.base import Task
+from refiner.tasks.parts import Notation
 from refiner.types import Answer, Problem, Trace
 
 _SURE = 1e-5
@@ -50,6 +51,7 @@ class Judge:
 
     def __init__(self, task: Task, model: Seq2Seq, draft_in: DraftIn, beams: int, weighs: bool) -> None:
         self.task, self.model, self.draft_in, self.beams, self.weighs = task, model, draft_in, beams, weighs
+        self.notation = Notation.of(task)
         self._scores: dict[Prompt, list[float]] = {}
         self._solved: dict[str, list[_Reading]] = {}
 
@@ -80,8 +82,8 @@ class Judge:
         return best
 
     def prompt(self, trace: Trace) -> Prompt:
-        evidence = self.task.evidence(trace.problem, trace.turns[-1].text)
-        return review_prompt(self.task.source(trace.problem), self._encoded(trace), evidence, self.draft_in)
+        evidence = self.notation.evidence(trace.problem, trace.turns[-1].text)
+        return review_prompt(self.notation.source(trace.problem), self._encoded(trace), evidence, self.draft_in)
 
     def _settled(self, mine: _Reading) -> bool:
         return not self.beams or (mine.chance >= _SETTLED and self._weight(mine) > mine.chance / 2)
@@ -120,20 +122,20 @@ class Judge:
         turn, encoded = trace.turns[-1], self._encoded(trace)
         draft = scores[: len(self.model.tokens.of(encoded + END))]
         # The notation has no room for a slip in the arithmetic, so a draft with one is not what the critic would write.
-        faithful = _same(self.task.answer(trace.problem, self.task.decode(trace.problem, encoded)), turn.answer)
+        faithful = _same(self.task.answer(trace.problem, self.notation.decode(trace.problem, encoded)), turn.answer)
         verdict = _log_odds(math.exp(sum(scores[-len(self.model.tokens.of(WRONG)) :])))
         return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, -sum(draft) / len(draft), verdict)
 
     def _solve(self, traces: Sequence[Trace]) -> None:
         new = {t.problem.question: t for t in traces if t.problem.question not in self._solved}
-        prompts = [Prompt(self.task.source(trace.problem)) for trace in new.values()]
+        prompts = [Prompt(self.notation.source(trace.problem)) for trace in new.values()]
         attempts: dict[tuple[str, str], Trace] = {}
         written = self.model.write(prompts, self.beams, least=_NEGLIGIBLE)
         for trace, prompt, outputs in zip(new.values(), prompts, written, strict=True):
             self.model.charge(trace, prompt, outputs)
             problem = trace.problem
             for output in outputs:
-                turn = make_turn(self.task, problem, self.task.decode(problem, output.text), output.cut_off)
+                turn = make_turn(self.task, problem, self.notation.decode(problem, output.text), output.cut_off)
                 if turn.answer is not None:
                     attempts[problem.question, turn.text] = replace(trace, turns=[turn])
         readings = self._read(list(attempts.values()))
@@ -142,7 +144,7 @@ class Judge:
             self._solved[question].append(reading)
 
     def _encoded(self, trace: Trace) -> str:
-        return self.task.encode(trace.problem, trace.turns[-1].text)
+        return self.notation.encode(trace.problem, trace.turns[-1].text)
 
 
 def _same(first: Answer | None, second: Answer | None) -> bool:

@@ -8,6 +8,7 @@ import torch
 from refiner.models.examples import END, DraftIn, Lesson, Prompt, revision_prompt
 from refiner.models.seq2seq.model import Seq2Seq
 from refiner.tasks.base import Task
+from refiner.tasks.parts import Notation, Repair
 from refiner.types import Draft, Flaw, Trace
 
 
@@ -16,6 +17,7 @@ class TrainedGenerator:
 
     def __init__(self, task: Task, model: Seq2Seq, draft_in: DraftIn, beams: int) -> None:
         self.task, self.model, self.draft_in, self.beams = task, model, draft_in, beams
+        self.notation, self.repair = Notation.of(task), Repair.of(task)
 
     def propose(self, traces: Sequence[Trace]) -> list[Draft | None]:
         """A first draft is greedy."""
@@ -35,22 +37,22 @@ class TrainedGenerator:
         for trace, prompt, outputs in zip(traces, prompts, written, strict=True):
             self.model.charge(trace, prompt, outputs)
         return [
-            [Draft(self.task.decode(trace.problem, output.text), output.cut_off) for output in outputs]
+            [Draft(self.notation.decode(trace.problem, output.text), output.cut_off) for output in outputs]
             for trace, outputs in zip(traces, written, strict=True)
         ]
 
     def _prompt(self, trace: Trace) -> Prompt:
-        source = self.task.source(trace.problem)
+        source = self.notation.source(trace.problem)
         if not trace.turns:
             return Prompt(source)
-        draft = self.task.encode(trace.problem, trace.turns[-1].text)
+        draft = self.notation.encode(trace.problem, trace.turns[-1].text)
         return revision_prompt(source, draft, _flaws(trace), self.draft_in)
 
     def _revise(self, traces: Sequence[Trace]) -> list[Draft | None]:
         """The best new beam that obeys; else the likeliest new mending by rule; else the best new beam."""
         beams = [self._new(*pair) for pair in zip(traces, self.options(traces, self.beams), strict=True)]
         obedient = [
-            next((d for d in drafts if self.task.obeys(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
+            next((d for d in drafts if self.repair.follows(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
             for t, drafts in zip(traces, beams, strict=True)
         ]
         mended = iter(self._mend([trace for trace, draft in zip(traces, obedient, strict=True) if draft is None]))
@@ -59,10 +61,10 @@ class TrainedGenerator:
     def _mend(self, traces: Sequence[Trace]) -> list[Draft | None]:
         offered, lessons = [], []
         for trace in traces:
-            problem, prompt = trace.problem, Prompt(self.task.source(trace.problem))
-            drafts = self._new(trace, map(Draft, self.task.mendings(problem, trace.turns[-1].text, _flaws(trace))))
+            problem, prompt = trace.problem, Prompt(self.notation.source(trace.problem))
+            drafts = self._new(trace, map(Draft, self.repair.repairs(problem, trace.turns[-1].text, _flaws(trace))))
             offered.append(drafts)
-            lessons += [Lesson(prompt, self.task.encode(problem, draft.text) + END) for draft in drafts]
+            lessons += [Lesson(prompt, self.notation.encode(problem, draft.text) + END) for draft in drafts]
             if drafts:
                 self.model.charge(trace, prompt)
         scores = map(sum, self.model.score(lessons))
@@ -75,7 +77,7 @@ class TrainedGenerator:
             for draft in drafts
             if not draft.cut_off
             and self.task.answer(trace.problem, draft.text) is not None
-            and not any(self.task.repeats(trace.problem, turn.text, draft.text) for turn in trace.turns)
+            and not any(self.repair.repeats(trace.problem, turn.text, draft.text) for turn in trace.turns)
         ]
 
 

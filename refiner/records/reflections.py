@@ -6,6 +6,7 @@ from typing import Any
 
 from refiner.files import read_records, require_format
 from refiner.tasks.base import Task
+from refiner.tasks.parts import Augmentation
 from refiner.types import Example, InputError
 
 FORMAT = 1
@@ -16,13 +17,16 @@ def dump_reflection(example: Example, reflection: str) -> dict[str, Any]:
 
 
 def rule_reflections(task: Task, examples: Iterable[Example], seed: int) -> Iterator[tuple[Example, str]]:
-    return ((example, task.reflect(example, Random(f"{seed}:{example.problem.question}"))) for example in examples)
+    return (
+        (example, Augmentation.of(task).reflect(example, Random(f"{seed}:{example.problem.question}")))
+        for example in examples
+    )
 
 
 def reflector(task: Task, source: str | None, rng: Random) -> Callable[[Example], str]:
     """Gives an example's reflection, or "" if it has none. `source` is `rule`, a file, or None."""
     if source == "rule":
-        return lambda example: task.reflect(example, rng)
+        return lambda example: Augmentation.of(task).reflect(example, rng)
     written = {}
     for line, record in read_records(source) if source else ():
         if not isinstance(record.get("format"), int) or not {"question", "reflection"} <= record.keys():

@@ -6,14 +6,17 @@ import sys
 from difflib import get_close_matches
 from pathlib import Path
 
-from refiner.tasks.base import Notation, Task
+from refiner.tasks.base import NotationName, Task
+from refiner.tasks.parts import Augmentation, Notation, Repair
 from refiner.types import InputError
+
+__all__ = ["BUILT_IN", "Augmentation", "Notation", "Repair", "Task", "load_task", "runs_code", "task_file"]
 
 BUILT_IN = {"mwp": "MathWordProblems", "snlr": "Snlr", "moral": "Moral", "gsm8k": "Gsm8k", "steps": "Steps"}
 _YAML = (".yaml", ".yml")
 
 
-def load_task(name: str | Task, notation: Notation = "compact") -> Task:
+def load_task(name: str | Task, notation: NotationName = "compact") -> Task:
     """A built-in task, a class in a file (`my_task.py:MyTask`), or criteria in YAML."""
     if isinstance(name, Task):
         name.name = name.name or type(name).__name__

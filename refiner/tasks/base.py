@@ -1,19 +1,21 @@
 """What a task tells the pipeline. A draft is always text; only its task knows how to read it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from random import Random
 from typing import Any, ClassVar, Literal
 
 from data_gen.flaws import UNREADABLE, Feedback, Flaw
 from data_gen.sampler import Rule
 from refiner.files import Published
+from refiner.tasks.parts import Part
+from refiner.tasks.released import ReleasedHooks
 from refiner.types import Answer, Example, Id, InputError, Problem
 
-Notation = Literal["compact", "paper"]
+NotationName = Literal["compact", "paper"]
 
 
-class Task:
-    """Subclass this for a new task. `kinds` and `rules` must be given; the rest has defaults for a step a line.
+class Task(ReleasedHooks):
+    """Subclass this for a new task. Give `kinds` and `rules`; `read`, `steps`, `answer`, `diagnose` and `score` have
+    defaults for a step a line.
 
     No method that takes a draft may raise on it, whatever it holds: a draft that can't be read is a normal outcome.
     Methods that take a `Problem` serve inference. Those that take an `Example` see gold.
@@ -35,12 +37,12 @@ class Task:
     problems: Sequence[Problem] = ()
     """What to solve if no input is given."""
     arithmetic: ClassVar[bool] = False
-    """Whether its drafts work out a number from a word problem, so that the built-in critic can judge them."""
+    """Whether its drafts work out a number from a word problem, so that the built-in critic can verify them."""
+    supplies: ClassVar[Sequence[type[Part]]] = ()
+    """Its own `Notation`, `Repair` or `Augmentation`, if it has any. A subclass inherits those that it leaves out."""
 
-    def __init__(self, notation: Notation = "compact") -> None:
+    def __init__(self, notation: NotationName = "compact") -> None:
         self.notation = notation
-
-    # Data
 
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
         """One row of a file, with lower-case keys and no empty values. Gold is optional.
@@ -53,41 +55,6 @@ class Task:
         steps = None if steps is None else as_lines(steps)
         return Example(Problem(id, str(row["question"])), row.get("answer"), steps)
 
-    def read_question(self, id: Id, row: Mapping[str, Any]) -> Problem:
-        """The problem alone, for inference: no gold in the row, however broken, may change or stop it."""
-        gold = {"answer", "steps", "equation"}
-        return self.read(id, {key: value for key, value in row.items() if key not in gold}).problem
-
-    def defect(self, example: Example) -> str | None:
-        """Why this example must not be trained on, if there is a reason."""
-        if example.steps is None:
-            return "it has no gold steps"
-        if not self.score(example, example.steps)["correct"]:
-            return f"its steps give {self.answer(example.problem, example.steps)}, but its answer is {example.answer}"
-        return None
-
-    def generate(self, seed: int | str, simple: bool = False) -> Iterator[Example]:
-        """An endless seeded stream of solved problems."""
-        raise InputError(f"the task {self.name} has no problem generator: give it a file of solved problems")
-
-    def family(self, example: Example) -> str:
-        """Examples of one family stay on one side of the split into training and dev data."""
-        return self.source(example.problem).lower()
-
-    def vary(self, example: Example, rng: Random) -> Example:
-        """A harder problem that follows from this one by rule, with its gold: for training, and for the dev set."""
-        return example
-
-    def rephrase(self, example: Example, rng: Random) -> str:
-        """Another right draft, so that the critic does not take every difference from gold for a flaw."""
-        return example.steps or ""
-
-    def reflect(self, example: Example, rng: Random) -> str:
-        """RefAug's reflection, made by rule: an alternative solution and a follow-up, in the models' notation."""
-        raise InputError(f"the task {self.name} has no rule for reflections: have a model write them")
-
-    # Reading drafts, without gold
-
     def steps(self, problem: Problem, draft: str) -> list[str]:
         """The draft as a person reads it. A flaw's `step` is an index into this list."""
         return [line.strip() for line in draft.splitlines() if line.strip()]
@@ -95,26 +62,6 @@ class Task:
     def answer(self, problem: Problem, draft: str) -> Answer | None:
         steps = self.steps(problem, draft)
         return steps[-1] if steps else None
-
-    def check(self, problem: Problem, draft: str) -> list[Flaw]:
-        """The flaws that can be found with no model and no gold: the `checks` critic."""
-        return [Flaw(UNREADABLE)] if self.answer(problem, draft) is None else []
-
-    def explain(self, problem: Problem, draft: str, feedback: Feedback) -> str:
-        """Feedback for a person or a prompted model, quoting the draft's own steps."""
-        steps = self.steps(problem, draft)
-        lines = []
-        for flaw in feedback.flaws:
-            meaning = self.kinds.get(flaw.kind, flaw.kind.replace("_", " "))
-            if flaw.kind == UNREADABLE:
-                meaning = "no answer can be read from it"
-            where = "In the solution" if flaw.step is None or flaw.step >= len(steps) else f'In "{steps[flaw.step]}"'
-            lines.append(f"{where}, {meaning}" + (f": {flaw.hint}." if flaw.hint else "."))
-        if feedback.text != Feedback.of(feedback.flaws).text:
-            lines.append(feedback.text)
-        return " ".join(lines).strip()
-
-    # Against gold
 
     def rules(self, example: Example) -> Mapping[str, Rule]:
         """A perturbation rule for each kind of flaw."""
@@ -139,45 +86,46 @@ class Task:
         answer = self.answer(example.problem, draft)
         return {"correct": float(answer is not None and str(answer).strip().lower() == str(gold).strip().lower())}
 
+    # The rest follows from those six, or is needed by one command only.
+
+    def read_question(self, id: Id, row: Mapping[str, Any]) -> Problem:
+        """The problem alone, for inference: no gold in the row, however broken, may change or stop it."""
+        gold = {"answer", "steps", "equation"}
+        return self.read(id, {key: value for key, value in row.items() if key not in gold}).problem
+
+    def defect(self, example: Example) -> str | None:
+        """Why this example must not be trained on, if there is a reason."""
+        if example.steps is None:
+            return "it has no gold steps"
+        if not self.score(example, example.steps)["correct"]:
+            return f"its steps give {self.answer(example.problem, example.steps)}, but its answer is {example.answer}"
+        return None
+
+    def generate(self, seed: int | str, simple: bool = False) -> Iterator[Example]:
+        """An endless seeded stream of solved problems."""
+        raise InputError(f"the task {self.name} has no problem generator: give it a file of solved problems")
+
+    def check(self, problem: Problem, draft: str) -> list[Flaw]:
+        """The flaws that can be found with no model and no gold: the `checks` critic."""
+        return [Flaw(UNREADABLE)] if self.answer(problem, draft) is None else []
+
+    def explain(self, problem: Problem, draft: str, feedback: Feedback) -> str:
+        """Feedback for a person or a prompted model, quoting the draft's own steps."""
+        steps = self.steps(problem, draft)
+        lines = []
+        for flaw in feedback.flaws:
+            meaning = self.kinds.get(flaw.kind, flaw.kind.replace("_", " "))
+            if flaw.kind == UNREADABLE:
+                meaning = "no answer can be read from it"
+            where = "In the solution" if flaw.step is None or flaw.step >= len(steps) else f'In "{steps[flaw.step]}"'
+            lines.append(f"{where}, {meaning}" + (f": {flaw.hint}." if flaw.hint else "."))
+        if feedback.text != Feedback.of(feedback.flaws).text:
+            lines.append(feedback.text)
+        return " ".join(lines).strip()
+
     def claims(self, example: Example, draft: str) -> dict[str, tuple[str, str]]:
         """For `refiner eval --nli`: named pairs of a premise from gold and a hypothesis from the draft."""
         raise InputError(f"--nli needs a task with claims to judge, such as moral; {self.name} has none")
-
-    # What the trained models read and write. T5's vocabulary has no line break and none of { } < \ ^ ~ `
-
-    def source(self, problem: Problem) -> str:
-        return " ".join(problem.question.split())
-
-    def encode(self, problem: Problem, draft: str) -> str:
-        """A draft in the trained models' notation, with the same steps in the same order, on one line."""
-        return " | ".join(self.steps(problem, draft))
-
-    def decode(self, problem: Problem, output: str) -> str:
-        """The draft that a trained model's output stands for: the inverse of `encode`."""
-        return "\n".join(step.strip() for step in output.split("|"))
-
-    def evidence(self, problem: Problem, draft: str) -> str:
-        """A word or two for the trained critic that it can't see in the notation, such as the kind of result."""
-        return ""
-
-    def repeats(self, problem: Problem, draft: str, revision: str) -> bool:
-        """Whether a revision only says again what was rejected."""
-        return self.steps(problem, draft) == self.steps(problem, revision)
-
-    def contrast(self, problem: Problem, draft: str, rival: str) -> list[Flaw]:
-        """The flaws that the draft has if `rival`, another attempt, is right: the trained critic's feedback.
-
-        By default there are none, and the critic's model names a flaw itself.
-        """
-        return []
-
-    def obeys(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
-        """Whether a revision answers the feedback on a draft. The trained generator prefers those that do."""
-        return True
-
-    def mendings(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
-        """Revisions that obey by construction. The trained generator picks among them if none of its own obeys."""
-        return []
 
 
 def as_lines(cell: object) -> str:

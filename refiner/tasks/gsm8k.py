@@ -14,7 +14,7 @@ from data_gen.arithmetic.calculations import find_calculations
 from data_gen.arithmetic.numbers import as_json, exact
 from data_gen.free_text.splitting import answer_line, one_style, split_working
 from refiner.files import Published, github
-from refiner.tasks.steps import Steps
+from refiner.tasks.steps import EscapedNotation, Steps
 from refiner.types import Answer, Example, Id, Problem
 
 _DATA = github("openai/grade-school-math", "3101c7d5072418e28b9008a6636bde82a006892c", "grade_school_math/data")
@@ -24,9 +24,23 @@ _SHA256 = {
 }
 
 
+class WorkingNotation(EscapedNotation):
+    def evidence(self, problem: Problem, draft: str) -> str:
+        value = final_number(draft)
+        if value is None:
+            return "unreadable"
+        if self.task.check(problem, draft):
+            return "miscalculated"
+        return "negative" if value < 0 else "whole" if value.denominator == 1 else "fraction"
+
+    def _styled(self, step: str) -> str:
+        return one_style(step)
+
+
 class Gsm8k(Steps):
     name = "gsm8k"
     arithmetic = True
+    supplies = (WorkingNotation,)
     published: ClassVar[Mapping[str, Published]] = {
         f"gsm8k:{split}": Published(f"{_DATA}/{split}.jsonl", sha256, "MIT") for split, sha256 in _SHA256.items()
     }
@@ -66,17 +80,6 @@ class Gsm8k(Steps):
     def answer(self, problem: Problem, draft: str) -> Answer | None:
         value = final_number(draft)
         return None if value is None else as_json(value)
-
-    def evidence(self, problem: Problem, draft: str) -> str:
-        value = final_number(draft)
-        if value is None:
-            return "unreadable"
-        if self.check(problem, draft):
-            return "miscalculated"
-        return "negative" if value < 0 else "whole" if value.denominator == 1 else "fraction"
-
-    def _styled(self, step: str) -> str:
-        return one_style(step)
 
     def _calculates(self, example: Example) -> bool:
         return True

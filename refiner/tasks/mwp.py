@@ -7,21 +7,17 @@ A draft may also be infix with the real numbers, or a frozen model's prose.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from random import Random
 from typing import Any, ClassVar
 
 from data_gen.arithmetic import notation
 from data_gen.arithmetic.answers import final_number
 from data_gen.arithmetic.numbers import as_json, parse_number, same_number
-from data_gen.arithmetic.program import Given, Operand, Program, Unreadable
-from data_gen.equations import drafts, masking, reflections
+from data_gen.arithmetic.program import Operand, Unreadable
+from data_gen.equations import drafts, masking
 from data_gen.equations.diagnosis import differences
-from data_gen.equations.distractors import add_distractor
 from data_gen.equations.drafts import numbers_in, read_solution
-from data_gen.equations.repair import repairs as mendings
 from data_gen.equations.rules import rules
 from data_gen.equations.stories import stories
 from data_gen.equations.trees import canonical, same_meaning, to_program, to_tree
@@ -29,19 +25,17 @@ from data_gen.flaws import UNREADABLE
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
+from refiner.tasks.mwp_parts import EquationAugmentation, EquationNotation, EquationRepair, gold_program
 from refiner.types import Answer, Example, Flaw, Id, InputError, Problem
 
 _SVAMP = ("arkilpatel/SVAMP", "689d7ccac74b9983a2ac7cc3b264f441b99e7c53")
 _GOLD = ("equation", "linear_formula", "steps")
-_FUNCTION_WORDS = re.compile(
-    r"\b(?:how|many|much|what|more|fewer|less|than|left|each|every|per|all|total|altogether|together|now|if|there"
-    r"|some|then|after|into|from|to|at|on|of|in|with|for|and|but|did|will|would|were|had|has|need)\b"
-)
 
 
 class MathWordProblems(Task):
     name = "mwp"
     arithmetic = True
+    supplies = (EquationNotation, EquationRepair, EquationAugmentation)
     kinds: ClassVar[Mapping[str, str]] = {
         "wrong_operator": "the operation is the wrong one",
         "wrong_first_operand": "the first number is not the one that the question needs",
@@ -115,32 +109,6 @@ class MathWordProblems(Task):
         for index, story in enumerate(stories(seed, simple=simple)):
             yield self.read(f"{story.kind}-{index}", {"question": story.text, "equation": story.equation})
 
-    def family(self, example: Example) -> str:
-        """Published problems repeat a template with other names and things; its function words give it away."""
-        return " ".join(_FUNCTION_WORDS.findall(example.problem.question.lower()))
-
-    def vary(self, example: Example, rng: Random) -> Example:
-        question = masking.respace(example.problem.question)
-        count = len(numbers_in(question))
-        if not (added := add_distractor(question, rng)) or len(numbers_in(added[0])) != count + 1:
-            return example
-        moved = masking.renumber(self._gold(example), [Given(i + (i >= added[1])) for i in range(count)])
-        varied = Example(Problem(f"{example.problem.id}+", added[0]), example.answer, notation.write_steps(moved))
-        return example if self.defect(varied) else varied
-
-    def rephrase(self, example: Example, rng: Random) -> str:
-        numbers = numbers_in(example.problem.question)
-        return notation.write_steps(reflections.alternative(self._gold(example), numbers, rng))
-
-    def reflect(self, example: Example, rng: Random) -> str:
-        numbers = numbers_in(example.problem.question)
-        letters = masking.letters_for(example.problem.question, len(numbers) + 1)
-        text = f"also {self.encode(example.problem, self.rephrase(example, rng))}"
-        if follow_up := reflections.follow_up(self._gold(example), numbers, rng):
-            steps = notation.write_chain(follow_up[1], letters)
-            text += f". If the answer is {letters[-1]} then {letters[follow_up[0]]} is {steps}"
-        return text
-
     def steps(self, problem: Problem, draft: str) -> list[str]:
         return list(read_solution(problem.question, draft).steps)
 
@@ -162,13 +130,13 @@ class MathWordProblems(Task):
         if solution.answer is None:
             return [Flaw(UNREADABLE, None, solution.fault)]
         flaws = [Flaw("miscalculation", step) for step in solution.miscalculated]
-        if gold := self._gold(example):
+        if gold := gold_program(example):
             flaws += differences(to_tree(solution.program), to_tree(gold), numbers_in(question))
         return flaws or [Flaw("implausible_value", len(solution.steps) - 1)]
 
     def score(self, example: Example, draft: str) -> dict[str, float]:
         question = example.problem.question
-        solution, gold = read_solution(question, draft), self._gold(example)
+        solution, gold = read_solution(question, draft), gold_program(example)
         scores = {"correct": float(self._correct(example, solution.answer))}
         if gold:
             mine = solution.program if solution.shown else ()
@@ -176,62 +144,6 @@ class MathWordProblems(Task):
                 bool(mine) and same_meaning(to_tree(mine), to_tree(gold), numbers_in(question))
             )
         return scores
-
-    def source(self, problem: Problem) -> str:
-        return masking.mask(problem.question, self._names(problem))
-
-    def encode(self, problem: Problem, draft: str) -> str:
-        program = read_solution(problem.question, draft).program
-        if not program:
-            return "nothing"
-        if self.notation == "paper":
-            return notation.write_steps(program).replace("(", " ( ").replace(")", " )")
-        return notation.write_chain(program, self._names(problem))
-
-    def decode(self, problem: Problem, output: str) -> str:
-        with suppress(Unreadable):
-            paper = self.notation == "paper"
-            program = notation.parse(output) if paper else notation.parse_chain(output, self._names(problem))
-            return notation.write_steps(program)
-        # As a step that does not parse, so that a stray number in it is not taken for an answer in prose.
-        return f"#0: unreadable({output})"
-
-    def evidence(self, problem: Problem, draft: str) -> str:
-        if self.notation == "paper":
-            return ""
-        return drafts.kind_of_value(problem.question, read_solution(problem.question, draft))
-
-    def repeats(self, problem: Problem, draft: str, revision: str) -> bool:
-        return self.answer(problem, draft) == self.answer(problem, revision)
-
-    def contrast(self, problem: Problem, draft: str, rival: str) -> list[Flaw]:
-        solution = read_solution(problem.question, draft)
-        if not solution.shown:  # Its steps are our guess, and the writer would not know them.
-            return [Flaw("implausible_value", len(solution.steps) - 1)]
-        return self._edits(problem, draft, rival)
-
-    def obeys(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
-        if any(flaw.kind == "implausible_value" for flaw in flaws):
-            return not self.check(problem, revision)
-        mended = self._edits(problem, draft, revision)
-        return {(flaw.kind, flaw.step) for flaw in flaws} <= {(flaw.kind, flaw.step) for flaw in mended}
-
-    def mendings(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
-        program = read_solution(problem.question, draft).program
-        trees = mendings(to_tree(program), flaws, len(numbers_in(problem.question))) if program else []
-        return [notation.write_steps(to_program(tree)) for tree in trees]
-
-    def _edits(self, problem: Problem, draft: str, other: str) -> list[Flaw]:
-        return self.diagnose(Example(problem, self.answer(problem, other), other), draft)
-
-    def _names(self, problem: Problem) -> list[str]:
-        count = len(numbers_in(problem.question))
-        if self.notation == "paper":
-            return [f"number{index}" for index in range(count)]
-        return masking.letters_for(problem.question, count)
-
-    def _gold(self, example: Example) -> Program:
-        return read_solution(example.problem.question, example.steps).program if example.steps else ()
 
     def _correct(self, example: Example, answer: Fraction | None) -> bool:
         gold = parse_number(example.answer)

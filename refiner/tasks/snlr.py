@@ -23,6 +23,7 @@ from data_gen.flaws import Flaw
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
+from refiner.tasks.parts import Notation, Repair
 from refiner.types import Example, Id, InputError, Problem
 
 _URL = github("debjitpaul/refiner", "64521fbb526c0666d8a14e6e8623490c6812139c", "data/srn")
@@ -36,10 +37,37 @@ _NUMBER = re.compile(r"#\d+:")
 _LEAD = re.compile(r"^[\W\d]*(?:(?:conclusion|(?:final )?answer)\W*:\W*)?", re.IGNORECASE)
 
 
+class PuzzleNotation(Notation):
+    def source(self, problem: Problem) -> str:
+        puzzle = parse(problem.question)
+        return compact(puzzle) if puzzle and self.task.notation == "compact" else super().source(problem)
+
+    def encode(self, problem: Problem, draft: str) -> str:
+        if self.task.notation == "paper":
+            return " ".join(f"#{index}: {step}" for index, step in enumerate(self.task.steps(problem, draft)))
+        puzzle = parse(problem.question)
+        return drafts.shorten(puzzle, drafts.read(puzzle, draft)) if puzzle else super().encode(problem, draft)
+
+    def decode(self, problem: Problem, output: str) -> str:
+        if self.task.notation == "paper":
+            return "\n".join(filter(None, map(str.strip, _NUMBER.split(output))))
+        puzzle = parse(problem.question)
+        return drafts.expand(puzzle, output) if puzzle else super().decode(problem, output)
+
+
+class PuzzleRepair(Repair):
+    def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
+        """A revision does not repeat a step that was called invalid."""
+        steps = dict(enumerate(self.task.steps(problem, draft)))
+        refuted = {steps.get(flaw.step) for flaw in flaws if flaw.kind == INVALID and flaw.step is not None}
+        return refuted.isdisjoint(self.task.steps(problem, revision))
+
+
 class Snlr(Task):
     """A question that the solver cannot parse goes to the models as it is, and is judged by its answer alone."""
 
     name = "snlr"
+    supplies = (PuzzleNotation, PuzzleRepair)
     kinds: ClassVar[Mapping[str, str]] = {
         INVALID: "this does not follow from the rules and the fact",
         MISSING_LINK: "a step is missing here: that the subject meets a rule's condition, or what that rule gives",
@@ -133,28 +161,6 @@ class Snlr(Task):
                 scores[f"{name}_in_order"] = float(steps == right)
                 scores[f"{name}_as_set"] = float(set(map(_words, steps)) == set(map(_words, right)))
         return scores
-
-    def source(self, problem: Problem) -> str:
-        puzzle = parse(problem.question)
-        return compact(puzzle) if puzzle and self.notation == "compact" else super().source(problem)
-
-    def encode(self, problem: Problem, draft: str) -> str:
-        if self.notation == "paper":
-            return " ".join(f"#{index}: {step}" for index, step in enumerate(self.steps(problem, draft)))
-        puzzle = parse(problem.question)
-        return drafts.shorten(puzzle, drafts.read(puzzle, draft)) if puzzle else super().encode(problem, draft)
-
-    def decode(self, problem: Problem, output: str) -> str:
-        if self.notation == "paper":
-            return "\n".join(filter(None, map(str.strip, _NUMBER.split(output))))
-        puzzle = parse(problem.question)
-        return drafts.expand(puzzle, output) if puzzle else super().decode(problem, output)
-
-    def obeys(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
-        """A revision does not repeat a step that was called invalid."""
-        steps = dict(enumerate(self.steps(problem, draft)))
-        refuted = {steps.get(flaw.step) for flaw in flaws if flaw.kind == INVALID and flaw.step is not None}
-        return refuted.isdisjoint(self.steps(problem, revision))
 
     def _concludes(self, problem: Problem, conclusion: str, gold: str) -> bool:
         """A gold answer may also be bare attributes, such as `red and big`."""

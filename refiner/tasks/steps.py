@@ -21,16 +21,33 @@ from data_gen.free_text.splitting import answer_line, split_cell, split_lines, s
 from data_gen.free_text.wording import wording_flaw, wording_rules
 from data_gen.sampler import Rule
 from refiner.tasks.base import Task
+from refiner.tasks.parts import Notation
 from refiner.types import Answer, Example, Id, InputError, Problem
 
 _NAMES = {"|": "bar", "{": "brace", "}": "endbrace", "<": "less", "\\": "backslash", "^": "power", "~": "tilde"}
 _ESCAPES = {sign: f"[{name}]" for sign, name in (_NAMES | {"`": "tick"}).items()}
-"""The step separator and the signs that T5 lacks."""
+"""The step separator and the characters that a trained model's vocabulary may lack."""
+
+
+class EscapedNotation(Notation):
+    def encode(self, problem: Problem, draft: str) -> str:
+        steps = map(self._styled, self.task.steps(problem, draft))
+        return " | ".join(step.translate(str.maketrans(_ESCAPES)) for step in steps)
+
+    def decode(self, problem: Problem, output: str) -> str:
+        draft = super().decode(problem, output)
+        for sign, escape in _ESCAPES.items():
+            draft = draft.replace(escape, sign)
+        return draft
+
+    def _styled(self, step: str) -> str:
+        return step
 
 
 class Steps(Task):
     name = "steps"
     kinds = KINDS
+    supplies = (EscapedNotation,)
     instruction = "Solve the problem, one step a line. End with a line `Answer: ...` that holds the answer alone."
 
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
@@ -113,18 +130,6 @@ class Steps(Task):
             return {"correct": float(_plain(str(answer)) == _plain(gold))}
         value: Fraction | float | None = final_number(draft) if isinstance(answer, str) else answer
         return {"correct": float(value is not None and same_number(value, gold))}
-
-    def encode(self, problem: Problem, draft: str) -> str:
-        return " | ".join(self._styled(step).translate(str.maketrans(_ESCAPES)) for step in self.steps(problem, draft))
-
-    def decode(self, problem: Problem, output: str) -> str:
-        draft = super().decode(problem, output)
-        for sign, escape in _ESCAPES.items():
-            draft = draft.replace(escape, sign)
-        return draft
-
-    def _styled(self, step: str) -> str:
-        return step
 
     def _calculates(self, example: Example) -> bool:
         """Whether the solution is arithmetic, so that mistakes can be worked through to the answer."""

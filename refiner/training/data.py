@@ -11,6 +11,7 @@ from typing import Self
 from refiner.config import Config
 from refiner.records.critic_data import CriticRow, read_critic_rows
 from refiner.tasks.base import Task
+from refiner.tasks.parts import Augmentation, Notation
 from refiner.tasks.reading import read_solved
 from refiner.types import Example, InputError
 
@@ -42,7 +43,8 @@ class Data:
             dev = rng.sample(dev, min(len(dev), config.dev_size))
         elif train:
             train, dev = _split(task, train, config.dev_size)
-            dev += [varied for example in dev if config.varied_share and (varied := task.vary(example, rng)) != example]
+            vary = Augmentation.of(task).vary
+            dev += [varied for example in dev if config.varied_share and (varied := vary(example, rng)) != example]
         elif config.generated_share:
             dev = list(islice(task.generate(f"{config.seed}:dev", config.simple), config.dev_size))
         elif config.start_from and config.critic_data:
@@ -61,22 +63,24 @@ class Data:
         generated = round(count * config.generated_share) if self.train or not config.generated_share else count
         drawn = list(islice(self._generated(purpose), generated)) if generated else []
         pool = self.train[: max(round(len(self.train) * share), 1)]
+        vary = Augmentation.of(self.task).vary
         while pool and len(drawn) < count:
             for example in rng.sample(pool, min(len(pool), count - len(drawn))):
-                drawn.append(self.task.vary(example, rng) if rng.random() < config.varied_share else example)
+                drawn.append(vary(example, rng) if rng.random() < config.varied_share else example)
         rng.shuffle(drawn)
         return drawn
 
     def unseen(self, count: int) -> list[Example]:
         """Generated problems that differ, as the model reads them, from all that any stage drew."""
-        source, drawn = self.task.source, draws(self.config)
+        source, drawn = Notation.of(self.task).source, draws(self.config)
         seen = {source(e.problem) for purpose, many in drawn.items() for e in islice(self._generated(purpose), many)}
         return list(islice((e for e in self._generated("unseen") if source(e.problem) not in seen), count))
 
     def _generated(self, purpose: str) -> Iterator[Example]:
-        held_out, misses = {self.task.source(example.problem) for example in self.dev}, 0
+        source = Notation.of(self.task).source
+        held_out, misses = {source(example.problem) for example in self.dev}, 0
         for example in self.task.generate(f"{self.config.seed}:{purpose}", self.config.simple):
-            misses = misses + 1 if self.task.source(example.problem) in held_out else 0
+            misses = misses + 1 if source(example.problem) in held_out else 0
             if misses > 1000:
                 raise InputError("the task generates nothing that is not in the dev set: lower dev_size")
             if not misses:
@@ -121,7 +125,8 @@ def draws(config: Config) -> dict[str, int]:
 def _distinct(task: Task, source: str, config: Config) -> list[Example]:
     """Rows that the model could not tell apart count once. Shuffled, so that any first part is a fair sample."""
     examples = list(read_solved(task, source, config.columns))
-    distinct = {(task.source(e.problem), task.encode(e.problem, e.steps or "")): e for e in reversed(examples)}
+    notation = Notation.of(task)
+    distinct = {(notation.source(e.problem), notation.encode(e.problem, e.steps or "")): e for e in reversed(examples)}
     if len(distinct) < len(examples):
         log.info("%s: %d rows repeat another, and are used once", source, len(examples) - len(distinct))
     return Random(0).sample(list(distinct.values()), len(distinct))
@@ -129,9 +134,9 @@ def _distinct(task: Task, source: str, config: Config) -> list[Example]:
 
 def _split(task: Task, examples: list[Example], dev_size: int) -> tuple[list[Example], list[Example]]:
     """Whole families go to the dev set, the same ones for every seed."""
-    families = defaultdict(list)
+    family, families = Augmentation.of(task).family, defaultdict(list)
     for example in examples:
-        families[task.family(example)].append(example)
+        families[family(example)].append(example)
     if len(families) < 2:
         raise InputError("a dev set needs at least two different problems: add rows to the file, or give dev=FILE")
     wanted = min(dev_size, max(len(examples) * _MOST_FOR_DEV, 1))
@@ -142,5 +147,5 @@ def _split(task: Task, examples: list[Example], dev_size: int) -> tuple[list[Exa
         if count < wanted:
             held_out[name] = families[name]
             count += len(families[name])
-    train = [example for example in examples if task.family(example) not in held_out]
-    return train, [example for family in held_out.values() for example in family]
+    train = [example for example in examples if family(example) not in held_out]
+    return train, [example for members in held_out.values() for example in members]

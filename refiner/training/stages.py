@@ -18,6 +18,7 @@ from refiner.records.reflections import reflector
 from refiner.runs import Run
 from refiner.runtime.ranks import across_ranks, is_main
 from refiner.tasks.base import Task
+from refiner.tasks.parts import Augmentation, Notation
 from refiner.training.data import Data, draws, rounds
 from refiner.training.exploring import explore
 from refiner.training.tuning import tune
@@ -50,7 +51,7 @@ def critic(run: Run, data: Data) -> None:
     rows = []
     for example, drafts in zip(examples, explored, strict=True):
         rows.append(CriticRow(example.problem, example.steps or "", False, (), example.steps))
-        others = [task.rephrase(example, rng)] if rng.random() < _REPHRASED else []
+        others = [Augmentation.of(task).rephrase(example, rng)] if rng.random() < _REPHRASED else []
         right = [row for row in _labelled(task, example, others + drafts) if not row.wrong and row.draft != row.gold]
         rows += right[:1] + _mistakes(run, task, example, drafts, config.critic_mistakes, rng)
     rows += data.critic_rows * config.critic_data_epochs
@@ -93,7 +94,7 @@ def interact(run: Run, data: Data) -> None:
         for example, rows in zip(examples, mistakes, strict=True):
             lessons.append(solving := _solving(task, example))
             for row in rows:
-                draft = task.encode(row.problem, row.draft)
+                draft = Notation.of(task).encode(row.problem, row.draft)
                 prompt = revision_prompt(solving.prompt.problem, draft, next(feedback), config.draft_in)
                 lessons.append(Lesson(prompt, solving.target))
         _teach(run, run.path / before, lessons, part, task)
@@ -102,12 +103,15 @@ def interact(run: Run, data: Data) -> None:
 
 
 def _solving(task: Task, example: Example, after: str = "") -> Lesson:
-    return Lesson(Prompt(task.source(example.problem)), task.encode(example.problem, example.steps or "") + after + END)
+    notation = Notation.of(task)
+    draft = notation.encode(example.problem, example.steps or "")
+    return Lesson(Prompt(notation.source(example.problem)), draft + after + END)
 
 
 def _judging(run: Run, task: Task, row: CriticRow) -> Iterator[Lesson]:
-    source, draft = task.source(row.problem), task.encode(row.problem, row.draft)
-    prompt = review_prompt(source, draft, task.evidence(row.problem, row.draft), run.config.draft_in)
+    notation = Notation.of(task)
+    source, draft = notation.source(row.problem), notation.encode(row.problem, row.draft)
+    prompt = review_prompt(source, draft, notation.evidence(row.problem, row.draft), run.config.draft_in)
     if row.wrong:
         flaws = [flaw if flaw.kind in task.hinted else replace(flaw, hint="") for flaw in row.flaws[:1]]
         yield Lesson(prompt, f"{WRONG} {render_flaws(flaws)}{END}" if flaws else WRONG)

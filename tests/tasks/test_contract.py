@@ -7,9 +7,9 @@ from random import Random
 
 import pytest
 
-from refiner import Flaw
+from refiner import Flaw, Problem
 from refiner.records.critic_data import perturbed
-from refiner.tasks import BUILT_IN, load_task
+from refiner.tasks import BUILT_IN, Notation, Repair, load_task
 from refiner.tasks.reading import read_examples, read_problems
 from tests.solved import rows_of
 
@@ -58,9 +58,22 @@ def test_any_draft_is_a_normal_outcome(case, draft):
     assert task.score(example, draft)["correct"] == 0
     assert task.diagnose(example, draft)
     assert isinstance(task.check(problem, draft), list)
-    assert isinstance(task.contrast(problem, draft, example.steps), list)
-    assert isinstance(task.mendings(problem, draft, [Flaw(kind, 0) for kind in task.kinds]), list)
+    assert isinstance(Repair.of(task).contrast(problem, draft, example.steps), list)
+    assert isinstance(Repair.of(task).repairs(problem, draft, [Flaw(kind, 0) for kind in task.kinds]), list)
     assert isinstance(task.decode(problem, draft) + task.encode(problem, draft) + task.evidence(problem, draft), str)
+
+
+def test_a_subclass_supplies_one_part_and_inherits_the_others():
+    class Loud(Notation):
+        def source(self, problem):
+            return problem.question.upper()
+
+    class Mine(type(load_task("mwp"))):
+        supplies = (Loud,)
+
+    problem = Problem(0, "Add 3 to 4.")
+    assert Notation.of(Mine()).source(problem) == "ADD 3 TO 4."
+    assert Repair.of(Mine()).repeats(problem, "3 + 4", "4 + 3")
 
 
 def test_data_train_infer_and_eval(case, tiny, cli, tmp_path):

@@ -1,0 +1,110 @@
+"""What word problems supply for training: numbers masked by letters, edits of an equation, and harder variants."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from random import Random
+
+from data_gen.arithmetic import notation
+from data_gen.arithmetic.program import Given, Program, Unreadable
+from data_gen.equations import drafts, masking, reflections
+from data_gen.equations.distractors import add_distractor
+from data_gen.equations.drafts import numbers_in, read_solution
+from data_gen.equations.repair import repairs
+from data_gen.equations.trees import to_program, to_tree
+from refiner.tasks.parts import Augmentation, Notation, Repair
+from refiner.types import Example, Flaw, Problem
+
+_FUNCTION_WORDS = re.compile(
+    r"\b(?:how|many|much|what|more|fewer|less|than|left|each|every|per|all|total|altogether|together|now|if|there"
+    r"|some|then|after|into|from|to|at|on|of|in|with|for|and|but|did|will|would|were|had|has|need)\b"
+)
+
+
+class EquationNotation(Notation):
+    def source(self, problem: Problem) -> str:
+        return masking.mask(problem.question, self._names(problem))
+
+    def encode(self, problem: Problem, draft: str) -> str:
+        program = read_solution(problem.question, draft).program
+        if not program:
+            return "nothing"
+        if self.task.notation == "paper":
+            return notation.write_steps(program).replace("(", " ( ").replace(")", " )")
+        return notation.write_chain(program, self._names(problem))
+
+    def decode(self, problem: Problem, output: str) -> str:
+        with suppress(Unreadable):
+            paper = self.task.notation == "paper"
+            program = notation.parse(output) if paper else notation.parse_chain(output, self._names(problem))
+            return notation.write_steps(program)
+        # As a step that does not parse, so that a stray number in it is not taken for an answer in prose.
+        return f"#0: unreadable({output})"
+
+    def evidence(self, problem: Problem, draft: str) -> str:
+        if self.task.notation == "paper":
+            return ""
+        return drafts.kind_of_value(problem.question, read_solution(problem.question, draft))
+
+    def _names(self, problem: Problem) -> list[str]:
+        count = len(numbers_in(problem.question))
+        if self.task.notation == "paper":
+            return [f"number{index}" for index in range(count)]
+        return masking.letters_for(problem.question, count)
+
+
+class EquationRepair(Repair):
+    def repeats(self, problem: Problem, draft: str, revision: str) -> bool:
+        return self.task.answer(problem, draft) == self.task.answer(problem, revision)
+
+    def contrast(self, problem: Problem, draft: str, candidate: str) -> list[Flaw]:
+        solution = read_solution(problem.question, draft)
+        if not solution.shown:  # Its steps are our guess, and the writer would not know them.
+            return [Flaw("implausible_value", len(solution.steps) - 1)]
+        return self._edits(problem, draft, candidate)
+
+    def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
+        if any(flaw.kind == "implausible_value" for flaw in flaws):
+            return not self.task.check(problem, revision)
+        repaired = self._edits(problem, draft, revision)
+        return {(flaw.kind, flaw.step) for flaw in flaws} <= {(flaw.kind, flaw.step) for flaw in repaired}
+
+    def repairs(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
+        program = read_solution(problem.question, draft).program
+        trees = repairs(to_tree(program), flaws, len(numbers_in(problem.question))) if program else []
+        return [notation.write_steps(to_program(tree)) for tree in trees]
+
+    def _edits(self, problem: Problem, draft: str, other: str) -> list[Flaw]:
+        return self.task.diagnose(Example(problem, self.task.answer(problem, other), other), draft)
+
+
+class EquationAugmentation(Augmentation):
+    def family(self, example: Example) -> str:
+        """Published problems repeat a template with other names and things; its function words give it away."""
+        return " ".join(_FUNCTION_WORDS.findall(example.problem.question.lower()))
+
+    def vary(self, example: Example, rng: Random) -> Example:
+        question = masking.respace(example.problem.question)
+        count = len(numbers_in(question))
+        if not (added := add_distractor(question, rng)) or len(numbers_in(added[0])) != count + 1:
+            return example
+        moved = masking.renumber(gold_program(example), [Given(i + (i >= added[1])) for i in range(count)])
+        varied = Example(Problem(f"{example.problem.id}+", added[0]), example.answer, notation.write_steps(moved))
+        return example if self.task.defect(varied) else varied
+
+    def rephrase(self, example: Example, rng: Random) -> str:
+        numbers = numbers_in(example.problem.question)
+        return notation.write_steps(reflections.alternative(gold_program(example), numbers, rng))
+
+    def reflect(self, example: Example, rng: Random) -> str:
+        numbers = numbers_in(example.problem.question)
+        letters = masking.letters_for(example.problem.question, len(numbers) + 1)
+        text = f"also {Notation.of(self.task).encode(example.problem, self.rephrase(example, rng))}"
+        if follow_up := reflections.follow_up(gold_program(example), numbers, rng):
+            steps = notation.write_chain(follow_up[1], letters)
+            text += f". If the answer is {letters[-1]} then {letters[follow_up[0]]} is {steps}"
+        return text
+
+
+def gold_program(example: Example) -> Program:
+    return read_solution(example.problem.question, example.steps).program if example.steps else ()

@@ -1,0 +1,85 @@
+"""What a task may supply to get more out of training. Each part has defaults that suit a step a line."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import TYPE_CHECKING, Self
+
+from refiner.types import Example, Flaw, InputError, Problem
+
+if TYPE_CHECKING:
+    from refiner.tasks.base import Task
+
+
+class Part:
+    def __init__(self, task: "Task") -> None:
+        self.task = task
+
+    @classmethod
+    def of(cls, task: "Task") -> Self:
+        """The part of this kind that the task or its nearest parent `supplies`, else the default."""
+        supplied = (part for owner in type(task).__mro__ for part in vars(owner).get("supplies", ()))
+        part = next((part for part in supplied if issubclass(part, cls)), cls)(task)
+        vars(part).update(task._overridden_hooks(cls))
+        return part
+
+
+class Notation(Part):
+    """What the trained models read and write. Their vocabulary may have no line break and none of { } < \\ ^ ~ `"""
+
+    def source(self, problem: Problem) -> str:
+        return " ".join(problem.question.split())
+
+    def encode(self, problem: Problem, draft: str) -> str:
+        """A draft in the trained models' notation, with the same steps in the same order, on one line."""
+        return " | ".join(self.task.steps(problem, draft))
+
+    def decode(self, problem: Problem, output: str) -> str:
+        """The draft that a trained model's output stands for: the inverse of `encode`."""
+        return "\n".join(step.strip() for step in output.split("|"))
+
+    def evidence(self, problem: Problem, draft: str) -> str:
+        """A word or two for the trained critic that it can't see in the notation, such as the kind of result."""
+        return ""
+
+
+class Repair(Part):
+    """How the trained critic finds flaws by comparison, and how the trained generator is held to them."""
+
+    def repeats(self, problem: Problem, draft: str, revision: str) -> bool:
+        """Whether a revision only says again what was rejected."""
+        return self.task.steps(problem, draft) == self.task.steps(problem, revision)
+
+    def contrast(self, problem: Problem, draft: str, candidate: str) -> list[Flaw]:
+        """The flaws that the draft has if `candidate`, another attempt, is right: the trained critic's feedback.
+
+        By default there are none, and the critic's model names a flaw itself.
+        """
+        return []
+
+    def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
+        """Whether a revision follows the feedback on a draft. The trained generator prefers those that do."""
+        return True
+
+    def repairs(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
+        """Revisions that follow the feedback by construction, for the trained generator if none of its own does."""
+        return []
+
+
+class Augmentation(Part):
+    """More training examples from each solved problem, and which problems are too alike to be split."""
+
+    def family(self, example: Example) -> str:
+        """Examples of one family stay on one side of the split into training and dev data."""
+        return Notation.of(self.task).source(example.problem).lower()
+
+    def vary(self, example: Example, rng: Random) -> Example:
+        """A harder problem that follows from this one by rule, with its gold: for training, and for the dev set."""
+        return example
+
+    def rephrase(self, example: Example, rng: Random) -> str:
+        """Another right draft, so that the critic does not take every difference from gold for a flaw."""
+        return example.steps or ""
+
+    def reflect(self, example: Example, rng: Random) -> str:
+        """RefAug's reflection, made by rule: an alternative solution and a follow-up, in the models' notation."""
+        raise InputError(f"the task {self.task.name} has no rule for reflections: have a model write them")
