@@ -52,15 +52,30 @@ class RateLimited(Exception):
         self.wait = wait
 
 
-class Connection:
-    """The only holder of the key. The tokens of a try that fails are spent from `budget` here."""
+class Access:
+    """A server's address and its key, which nothing else holds."""
+
+    def __init__(self, base_url: str | None) -> None:
+        self.url = _checked_url(base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
+        self._key = _read_key(required=self.url == OPENAI_URL)
+
+    def hide_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+    def quote(self, said: object) -> str:
+        """A server's words, short, printable and without the key."""
+        text = self.hide_key(str(said.get("message", said) if isinstance(said, dict) else said))
+        return _MASKED_KEY.sub("[key]", plain(" ".join(text.split())[:300]))
+
+
+class Connection(Access):
+    """The tokens of a try that fails are spent from `budget` here."""
 
     def __init__(self, name: str, base_url: str | None, timeout: float, budget: Budget | None) -> None:
         import openai
 
+        super().__init__(base_url)
         self.name, self.timeout, self.budget = name, timeout, budget
-        self.url = _checked_url(base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
-        self._key = _read_key(required=self.url == OPENAI_URL)
         http = openai.DefaultHttpxClient(event_hooks={"request": [self._start], "response": [self._inspect]})
         self._client = openai.OpenAI(
             api_key=self._key or "none", base_url=self.url, timeout=timeout, max_retries=RETRIES, http_client=http
@@ -84,14 +99,6 @@ class Connection:
             if isinstance(error, openai.APITimeoutError):
                 raise EndpointError(self._too_slow()) from None
             raise EndpointError(f"the reply broke off: {self.quote(cause)}") from None
-
-    def hide_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
-
-    def quote(self, said: object) -> str:
-        """A server's words, short, printable and without the key."""
-        text = self.hide_key(str(said.get("message", said) if isinstance(said, dict) else said))
-        return _MASKED_KEY.sub("[key]", plain(" ".join(text.split())[:300]))
 
     def _start(self, request: Any) -> None:
         request.extensions["deadline"] = time.monotonic() + self.timeout
