@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -21,9 +21,7 @@ from refiner.runtime.ranks import is_main, sharded
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import as_problem, locate, read_examples, read_problems
-from refiner.types import MAX_TOKENS, InputError, Precision, Problem, Trace
-
-_CONTROLS = "Controls"
+from refiner.types import MAX_TOKENS, InputError, Problem, Trace
 
 log = logging.getLogger("refiner")
 
@@ -39,22 +37,16 @@ def infer(
     critic: Annotated[
         str | None, Option(help="trained, checks, self, oracle, human, again, none or MODEL; + chains them.")
     ] = None,
-    threshold: Annotated[
-        float | None, Option(min=0, max=1, help="The p_wrong above which the trained critic asks for a revision.")
-    ] = None,
-    precision: Annotated[Precision, Option(help="Of the run's models; auto is the fastest here.")] = "auto",
+    threshold: options.Threshold = None,
+    precision: options.ModelPrecision = "auto",
     drafts: options.Drafts = None,
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
     ask: options.Ask = None,
     sure: options.Sure = None,
-    samples: Annotated[int, Option(min=1, help="Samples for each attempt.", rich_help_panel=_CONTROLS)] = 1,
-    select: Annotated[
-        Literal["vote", "critic"], Option(help="How one of the samples is chosen.", rich_help_panel=_CONTROLS)
-    ] = "vote",
-    blank_feedback: Annotated[
-        bool, Option("--blank-feedback", help="Keep the verdict, drop the words.", rich_help_panel=_CONTROLS)
-    ] = False,
+    samples: options.Samples = 1,
+    select: options.Select = "vote",
+    blank_feedback: options.BlankFeedback = False,
     base_url: options.BaseUrl = None,
     prompts: options.PromptsFile = None,
     max_tokens: options.MaxTokens = MAX_TOKENS,

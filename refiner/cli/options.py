@@ -1,13 +1,14 @@
 """The flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
-from refiner.types import InputError
+from refiner.types import InputError, Precision
 
 _FROZEN = "Frozen models"
+_CONTROLS = "Controls"
 
 RunFolder = Annotated[
     Path | None, Option("--run", metavar="RUN", help="A trained run: its task, generator and critic.")
@@ -31,6 +32,17 @@ Ask = Annotated[
 ]
 Sure = Annotated[
     float | None, Option("--sure", metavar="P", help="The trained critic settles what it is this sure of.")
+]
+Threshold = Annotated[
+    float | None, Option("--threshold", min=0, max=1, help="The p_wrong above which the critic asks for a revision.")
+]
+ModelPrecision = Annotated[Precision, Option("--precision", help="Of the run's models; auto is the fastest here.")]
+Samples = Annotated[int, Option("--samples", min=1, help="Samples for each attempt.", rich_help_panel=_CONTROLS)]
+Select = Annotated[
+    Literal["vote", "critic"], Option("--select", help="How one of the samples is chosen.", rich_help_panel=_CONTROLS)
+]
+BlankFeedback = Annotated[
+    bool, Option("--blank-feedback", help="Keep the verdict, drop the words.", rich_help_panel=_CONTROLS)
 ]
 BaseUrl = Annotated[
     str | None, Option("--base-url", metavar="URL", help="The endpoint for openai:NAME.", rich_help_panel=_FROZEN)
