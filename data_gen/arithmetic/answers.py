@@ -1,70 +1,131 @@
-"""Read the final answer of a reply, however it is written. Every pattern is bounded, so the time is linear."""
+"""Read the final answer of a reply, however it is written. Where its value can't be known there is none.
+
+What is no answer (thinking, an invented next turn, an earlier answer) is cut out first. The best marker then says where
+to look, or else the closing sentences do. Patterns are for lower-case text, and bounded, so the time is linear.
+"""
 
 import re
+from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
 
-from data_gen.arithmetic.numbers import find_numbers, parse_number
+from data_gen.arithmetic.markup import without_markup
+from data_gen.arithmetic.numbers import find_numbers, lower, parse_number, show
+from data_gen.arithmetic.quantities import Quantity, find_quantities
+from data_gen.thinking import remove_thinking
 
 _REACH = 400
 """How many characters of a sentence are searched for its number."""
+_MOST_TRIED = 20
+"""How many markers, and how many sentences, are tried from the end."""
 
-_NEW_QUESTION = re.compile(r"(?:^[ \t*#]{0,8}|(?<=[.!?] ))(?:Q|Question|Problem)(?: ?\d{1,3})?\*{0,2}:", re.MULTILINE)
-_MARKER = re.compile(
-    r"(?P<boxed>\\(?:boxed|fbox) ?\{)"
-    r"|(?<!#)####(?=[ \t*$]{0,4}-?\$?\.?\d)(?! ?\d{1,2}[.)] \w)"
-    r"|(?P<label>(?:^[ \t]{0,8}A|(?i:\banswer))\*{0,2} ?[:=])"
-    r"|(?i:\banswer(?: (?:to|for) [^.\n]{1,60}?)? (?:is|was|would be|will be|should be|must be)\b)"
-    r"(?! not| wrong| incorrect)"
-    r"|(?i:\bfinal answer\b(?=[ *]{0,4}\n))",
-    re.MULTILINE,
-)
-_SENTENCE_END = re.compile(r"\n|(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)[.!?](?=\s|$)")
-_ASIDE = re.compile(r",\s|;|\s\((?=[^()]*\)(?!\s*[-+*/×÷x=]))|\s(?:because|since|as|which)\s")
-_BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*(?!:)")
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"<<[^<>\n]{0,200}>>", ""),
-        (r"\{,\}|,\\!", ","),
-        (r"(?<=\d)\\,(?=\d{3})", ","),
-        (r"\\(?:text|textbf|mathrm|mathbf|mbox) ?\{([^{}]{0,200})\}", r" \1 "),
-        (r"(?<=\d)(?=\\[dt]?frac)", " "),
-        (r"\\[dt]?frac ?\{ ?(-?[\d.,]{1,30}) ?\} ?\{ ?([\d.,]{1,30}) ?\}", r"\1/\2"),
-        (r"\\[dt]?frac ?(\d)(\d)", r"\1/\2"),
-        (r"\\[dt]?frac ?\{([^{}]{1,200})\} ?\{([^{}]{1,200})\}", r"(\1)/(\2)"),
-        (r"\\(?:times|cdot)", "*"),
-        (r"\\div", "/"),
-        (r"\\approx", "≈"),
-        (r"\\(?:left|right)\b|\\[()\[\],;! ]|\\(?=[$%])|\$\$", ""),
-        (r"[−–]", "-"),
-        (r"-[$€£](?=\d)", "-"),
-    ]
+_IS = r"(?:is|was|(?:would|will|should|must) be|becomes|remains|stays|comes (?:out )?to)\b"
+_ANSWER = rf"answer(?:(?: (?:to|for) [^.\n]{{1,60}}?)?,?(?: then,?| therefore,?)? {_IS}|[*_]{{0,2}} ?[:=→])"
+_MARKERS = [
+    re.compile(pattern, re.MULTILINE)
+    for pattern in (  # Best first. A group is the whole of what the marker encloses.
+        r"<(?:final[_ ]?)?answer>(?!\s*(?:and|tag))([^<]{1,2000})|<\|begin_of_box\|>([^<]{1,200})",
+        r"""["'](?:final[_ ]?answer)["'] ?:\s*("(?:[^"\\]|\\.){0,400}"|\[[^]]{0,400}|\{[^}]{0,400}|[^,}\n]{1,400})""",
+        r"""["']answer["'] ?:\s*("(?:[^"\\]|\\.){0,400}"|\[[^]]{0,400}|\{[^}]{0,400}|[^,}\n]{1,400})""",
+        r"""["'](?:final_)?result["'] ?:\s*("[^"]{0,400}"|[^,}\n]{1,400})""",
+        r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]{0,200}\}){1,400})\}"
+        r"|####(?<!#####)(?=[ \t*$]{0,4}-?\$?\.?\d)(?! ?\d{1,2}[.)] [\w*])"
+        rf"|final[ _](?:{_ANSWER}|answer\b(?=[ *]{{0,4}}\n))",
+        rf"{_ANSWER}|^[ \t#*]{{0,8}}(?:a\*{{0,2}} ?:|answer\b(?=[ *]{{0,4}}\n))|答案[是为:]",
+    )
 ]
-
-
-def without_markup(text: str) -> str:
-    """The text with its LaTeX in plain signs, and without calculator annotations."""
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    return text
+_MARKER_CUES = ("answer", "box", "####", "result", "a:", "a**:", "答案")
+"""Every marker holds one of these, so the sentences before the first need no search."""
+_NEXT_TURN = re.compile(
+    r"(?:(?<![^\n])[ \t*#]{0,8}|(?<=[.!?] ))(?:(?P<role>User|USER|Human|Instruction)|Q|Question|Problem|Exercise)"
+    r"(?: ?\d{1,3})?\*{0,2}:(?P<line>\s{0,9}[^\n]{0,400})"
+    r"|(?P<token><\|(?:im_end|im_start|endoftext|end_of_text|eot_id|end|user)\|>|<end_of_turn>|</s>|\[INST\])"
+)
+_WORKING = re.compile(r"\d[^\n=]{0,20}[-+*/x×÷][^\n=]{1,40}=")
+_EARLIER = r"(?:previous|earlier|original|initial|first|old|prior|last|former|wrong|incorrect|proposed|student's)"
+_NO_ANSWER = re.compile(
+    rf"\b(?:{_EARLIER} (?:final )?(?:answer|response|attempt|solution)\b"
+    r"|i (?:had )?(?:(?:previously|earlier|originally|initially|mistakenly|incorrectly|wrongly|first) \w+|said)"
+    r"|(?:previously|earlier|before|originally|initially|at first),? (?:i|my)\b|my answer (?:was|before)|i answered"
+    r"|answer would have been|answer (?:of )?\S{1,20} (?:was|is) (?:wrong|incorrect))"
+    r"(?:(?!\b(?:should (?:be|have been)|(?:correct(?:ed)?|right|new|revised|final|updated) \w|now|actually|it(?: i|')s"
+    r"|to \$?\d[\d,.]*(?:\n|$)|but(?=[^.\n]{0,80}=))|[.!?]\s|\)(?! ?[-+*/=]))[^\n]){0,300}"
+)
+_DENIED = re.compile(
+    r"(?:not(?<!\wnot)|instead of|rather than|isn't|from(?<=answer from)) [*$]{0,3}-?\d[\d,./]{0,30}(?<![,.])"
+)
+_UPHELD = re.compile(
+    r"(?<!not )\b(?:(?:is|was|remains) (?:indeed |still |already )?(?:correct|right)|stands?|holds|keep)\b"
+)
+_RETRACTION = re.compile(
+    r"(?<![a-z])(?=[tiocawnru][h oceap])(?:(?:that|this)(?: is|'s| was) (?:wrong|incorrect|not (?:right|correct))"
+    r"|oops|i made an? (?:mistake|error)|i (?:forgot|misread|miscalculated)|correction\W{0,2}:|actually,"
+    r"|wait\W{1,3}no|no\W{1,3}wait|wait,(?! let)|(?:revised|corrected|updated|new) (?:final )?(?:answer|solution))"
+)
+_SENTENCE_END = re.compile(r"[\n.!?。](?:(?<=[\n。])|(?<!\bm[rs].)(?<!\bdr.)(?<!\bmrs.)\*{0,2}(?=\s|$))")
+_NUMBERING = re.compile(r"^[ \t*#]{0,8}\d{1,2}[.)](?=\*{0,2} +[^\s\d]| +\d[^\n]{0,80}[=a-z])", re.MULTILINE)
+_CHECK = re.compile(
+    r"\W*(?:step \d+\W+)?(?:(?:now|to|let's|let (?:me|us)|we can|you can|as an?|a|quick(?:ly)?|sanity|just|double)"
+    r"[-, ]+)*(?:check(?:ing)?|verif\w+|confirm\w*|proof|indeed|(?:plug|substitut)\w* (?:\w+ )?back)\b(?! how| what)"
+)
+_REASON = re.compile(r"[(,;] ?(?:check|verif|since|because|which checks)[^,]*=[^,]*$")
+_CHECKED = re.compile(r"[=✓✔✅]|\b(?:match|checks|expected|required|given|stated|consistent|original)")
+_CONCLUSION = re.compile(r"\W*(?:so|thus|therefore|hence)\b")
+_REMARK = re.compile(
+    r"\W*(?:note|n\.?b|p\.?s|tip|let me know|feel free|(?:i )?hope|confiden\w+"
+    r"|i(?: a|')m \S+ (?:sure|confident|certain)|(?:i|we) (?:solved|used|did)"
+    r"|by the way|for (?:example|comparison|reference)|fun fact|(?:would|do) you|if you|ask|remember)\b"
+    r"|\s*\([^()=]*\)?\s*$"
+)
+_WHAT_IF = re.compile(
+    r"\W*(?:(?:but )?if .{0,80}\b(?:instead|were|had)|had|otherwise|without)\b.{0,120}(?:\bwould|'d)\b"
+)
+_SUPPOSITION = re.compile(r"\b(?:if|otherwise|had|without)\b[^.\n]*$")
+_COMMENT = re.compile(r"\W*(?:that|this|it|which)(?:'s| is| was| took| works out| equals| would)\b")
+_RESULT = re.compile(r"[=≈](?=\W*\d)")
+_UNKNOWN = re.compile(
+    r"\b(?:can(?:not|'t) be (?:determined|known|answered|calculated|found)|(?:not enough|insufficient) information"
+    r"|(?:can(?:not|'t)|impossible to|unable to) (?:determine|tell|say)|do(?:n't| not) know)"
+    r"|^\W*(?:unknown|n/a|undefined)\b"
+)
+_ASIDE = re.compile(
+    r"[,;]\s(?!\$?-?\d+(?:[,.;]|$| and ))|\s\((?=[^()]*\)(?!\s*[-+*/×÷x=^]))|\s(?:because|since|as|which)\s"
+)
 
 
 def own_reply(text: str) -> str:
-    """The reply without its thinking, and without a new question that the model ran on into."""
-    text = text.rpartition("</think>")[2].partition("<think>")[0]
-    digit = re.search(r"\d", text)
-    opening = _NEW_QUESTION.match(text.lstrip())
-    run_on = _NEW_QUESTION.search(text, digit.end() if digit else len(text) if opening else 1)
-    return text[: run_on.start()] if run_on else text
+    """The reply without its thinking, and without a new turn that the model ran on into. A restated question stays."""
+    text = remove_thinking(text)[0]
+    if ":" not in text and "<" not in text and "[" not in text:
+        return text
+    for turn in islice(_NEXT_TURN.finditer(text), _MOST_TRIED):
+        before = lower(text[: turn.start()])
+        known = {q.value for q in find_quantities(_NUMBERING.sub("", before[-_REACH * 5 :])) if not q.label}
+        if known and (
+            turn["role"]
+            or turn["token"]
+            or _WORKING.search(before)
+            or any(marker.search(before) for marker in _MARKERS)
+            or not known.issuperset(_numbers(turn["line"]))
+        ):
+            return text[: turn.start()]
+    return text
 
 
-def final_number(text: str) -> Fraction | None:
-    """The number after the last answer marker; with no marker, the one that the last sentence arrives at."""
-    text = without_markup(own_reply(text))
-    for marker in reversed(list(_MARKER.finditer(text))):
-        if (value := _marked(text, marker)) is not None:
-            return value
-    return _unmarked(text)
+@lru_cache(maxsize=4096)
+def final_number(text: str, question: str = "") -> Fraction | None:
+    """The answer that a reply states. Numbers that `question` gives are the least likely to be it."""
+    text = own_reply(text)
+    lowered = lower(text)
+    first = min((place for cue in _MARKER_CUES if (place := lowered.find(cue)) >= 0), default=len(text))
+    sentence = max(lowered.rfind("\n", 0, first), lowered.rfind(". ", 0, first)) + 1
+    marked = _best_marked(_cleaned(text[sentence:]), question) if first < len(text) else None
+    value = marked.value if marked else _unmarked(_cleaned(text), question)
+    if value and "illion" in lowered and (unit := re.search(r"\b(?:in|how many) ([mb]illion)", lower(question))):
+        scaled = value / (parse_number(f"1 {unit[1]}") or 1)  # Asked "in millions", `3 million` is 3.
+        return scaled if f"{show(scaled)} {unit[1]}" in lowered else value
+    return value
 
 
 def read_gold(value: object) -> Fraction | None:
@@ -73,49 +134,119 @@ def read_gold(value: object) -> Fraction | None:
         return read_gold(value[0]) if len(value) == 1 else None
     if (number := parse_number(value)) is not None or not isinstance(value, str):
         return number
-    if _MARKER.search(value) or "=" in value:
+    text = lower(without_markup(value))
+    if any(_markers(text)) or _WORKING.search(text):
         return final_number(value)
-    values = _values(without_markup(value))
-    return values[0] if len(values) == 1 else None
+    quantities = find_quantities(text)
+    return quantities[0].value if len(quantities) == 1 and not re.search(r"\d:\d", text) else None
 
 
-def _marked(text: str, marker: re.Match[str]) -> Fraction | None:
-    rest = text[marker.end() : marker.end() + _REACH].lstrip(" \t\r\n:*")
-    sentence = rest.partition("}")[0] if marker["boxed"] else _SENTENCE_END.split(rest, maxsplit=1)[0]
-    if marker["label"] and len(sentence.split()) > 3 and "=" in rest[len(sentence) :]:
-        return None  # The label opens the working, as in "A: Tom has 3 bags. 3 * 4 = 12".
-    if marker["label"] and marker.start() < 3 and len(sentence.split()) > 3 and _values(rest[len(sentence) :]):
+def _cleaned(text: str) -> str:
+    """In lower case and plain signs, without list numbers, earlier answers, or what it goes on to take back."""
+    text = _NUMBERING.sub("", lower(without_markup(text)).replace("’", "'"))
+    if any(cue in text for cue in ("answer", "i ", "my ", "response", "attempt", "solution")):
+        text = _NO_ANSWER.sub(_unless_upheld, text)
+    text = _DENIED.sub(" ", text)
+    for retraction in list(_RETRACTION.finditer(text))[-1:]:
+        rest = text[retraction.start() :]
+        if re.search(r"=|\\boxed|\banswer\b[^.\n]{0,40}\d|should be \W?\d", rest) and '":' not in rest:
+            return rest
+    return text
+
+
+def _unless_upheld(earlier: re.Match[str]) -> str:
+    """An earlier answer counts again where its sentence says that it was right."""
+    before = _SENTENCE_END.split(earlier.string[max(earlier.start() - 40, 0) : earlier.start()])[-1]
+    after = _SENTENCE_END.split(earlier.string[earlier.start() : earlier.end() + 20], maxsplit=1)[0]
+    return earlier[0] if _UPHELD.search(before + after) else " "
+
+
+def _markers(text: str) -> Iterator[re.Match[str]]:
+    for pattern in _MARKERS:
+        yield from reversed(list(pattern.finditer(text)))
+
+
+def _best_marked(text: str, question: str) -> Quantity | None:
+    return next(filter(None, (_marked(text, marker, question) for marker in islice(_markers(text), _MOST_TRIED))), None)
+
+
+def _marked(text: str, marker: re.Match[str], question: str) -> Quantity | None:
+    """None if the marker is a mere phrase. A quantity without a value if what it marks is not one number."""
+    if marker.lastindex:
+        enclosed = marker[marker.lastindex].strip("\"' \n")
+        if "\\boxed" in enclosed or "\n" in enclosed or "answer" in enclosed:
+            return Quantity(final_number(enclosed, question))
+        return _first(enclosed, question) or (Quantity(None) if len(enclosed.strip(".")) > 1 else None)
+    rest = text[marker.end() :].lstrip(" \t\r\n:*_")
+    sentence = _SENTENCE_END.split(rest[:_REACH], maxsplit=1)[0]
+    after = rest[len(sentence) :]
+    if _UNKNOWN.search(sentence):
+        return Quantity(None)
+    supposes = "would" in marker[0] and _SUPPOSITION.search(text, max(marker.start() - 100, 0), marker.start())
+    if supposes and any(_markers(text[: marker.start()])):
         return None
-    for clause in _ASIDE.split(sentence):
-        if values := _values(_emphasised(clause) or re.split("[=≈]", clause)[-1]):
-            return values[0]
-    return None
+    is_label = not re.search(rf"{_IS}|####", marker[0])
+    if is_label and (len(sentence.split()) > 3 or re.match(r"[-•] |step ", sentence) or "=" in sentence):
+        opens = "final" not in marker[0] and re.search(r"\d", after)
+        if (opens and not re.match(r"\W*(?:explanation|reasoning|solution|here|work)", after)) or rest[0] in "-•":
+            return Quantity(value) if (value := _unmarked(rest, question)) is not None else None
+    if re.match(r"one\W*$", sentence):
+        return Quantity(Fraction(1))
+    return _first(sentence, question) or (Quantity(None) if re.match(r"\d+(?:\W|e|$)", sentence) else None)
 
 
-def _unmarked(text: str) -> Fraction | None:
-    """Of the last sentence with a number: the bold one, the calculated one, else the last. Digits go before words."""
-    sentences = [sentence[-_REACH:] for sentence in _SENTENCE_END.split(text) if sentence]
-    sentences = [sentence for sentence in sentences if re.search(r"\d", sentence)] or sentences[-1:]
-    if not sentences:
+def _first(sentence: str, question: str) -> Quantity | None:
+    """What a marked sentence states: its first quantity that is not mere context, or the result of its calculation."""
+    clauses = _ASIDE.split(sentence)[: 1 if re.match(r"[\W_]*\d", sentence) else None]
+    quantities = [quantity for clause in clauses for quantity in find_quantities(re.split("[=≈]", clause)[-1])]
+    given = _numbers(question) if len(quantities) > 1 else ()
+    return min(quantities, key=lambda q: (q.label, q.spelt, (q.value in given) + q.context, not q.bold), default=None)
+
+
+def _unmarked(text: str, question: str) -> Fraction | None:
+    """What the working arrives at: the last result, or a quantity after it that is no remark, check or context."""
+    sentences = _statements(text)[-_MOST_TRIED:]
+    if not sentences or _UNKNOWN.search(sentences[-1]):
         return None
-    last = sentences[-1]
-    if bold := _emphasised(last):
-        return next(iter(_values(bold)), None)
-    values = _values(last)
-    _, sign, after = text.replace("≈", "=").rpartition("=")
-    calculated = _values(after[:_REACH])[:1] if sign else []
-    if calculated and calculated[0] in values and not re.search(r"\bround", last, re.IGNORECASE):
-        return calculated[0]
-    return values[-1] if values else None
+    start = next((index for index in reversed(range(len(sentences))) if _RESULT.search(sentences[index])), 0)
+    *worked, sentences[start] = _RESULT.split(sentences[start])
+    closing = [[q for q in find_quantities(sentence) if not q.label] for sentence in sentences[start:]]
+    if len({quantity.value for quantities in closing for quantity in quantities}) < 2:
+        return next((quantities[0].value for quantities in closing if quantities), None)
+    result = closing[0][0].value if worked and closing[0] else None
+    given, earlier = _numbers(question), _numbers(" ".join(sentences[:start] + worked))
+    asked = " ".join(re.findall(r"how many (\w+(?: \w+)?)", lower(question))[-1:]).split()
+
+    def rank(q: Quantity) -> tuple[bool, ...]:
+        rounds = bool(q.value and result and q.value.denominator == 1 and 0 < abs(q.value - result) < 1)
+        new = not (q.value == result or q.value in given or q.value in earlier or q.context or q.spelt)
+        return rounds, new, q.value == result, q.value not in given, not q.context, not q.spelt, q.bold
+
+    answer, settled = None, False
+    for sentence, quantities in zip(sentences[start:], closing, strict=True):
+        if best := max(reversed(quantities), key=rank, default=None):
+            rounds, new, restates = rank(best)[:3]
+            goes_on = new and (best.unit in asked or not _COMMENT.match(sentence))
+            if not answer or rounds or restates or (goes_on if settled else not (best.context or best.spelt)):
+                answer, settled = best, (restates and answer is not None) or bool(_CONCLUSION.match(sentence))
+    return answer.value if answer else None
 
 
-def _emphasised(text: str) -> str:
-    bold = [part for part in _BOLD.findall(text) if re.search(r"\d", part)]
-    return bold[-1].rpartition("=")[2] if bold else ""
+def _statements(text: str) -> list[str]:
+    """The sentences, without the checks and remarks that follow a number."""
+    sentences: list[str] = []
+    checking = worked = False
+    for sentence in filter(str.strip, _SENTENCE_END.split(text)):
+        sentence = sentence[-_REACH:]
+        if checking:
+            checking = not _CONCLUSION.match(sentence) or bool(_CHECKED.search(sentence))
+        checking = checking or (worked and bool(_CHECK.match(sentence)))
+        what_if = worked and _WHAT_IF.match(sentence) and (_CONCLUSION.match(sentences[-1]) or "=" not in sentences[-1])
+        if not (checking or (worked and _REMARK.match(sentence)) or what_if):
+            sentences.append(_REASON.sub("", sentence))
+            worked = worked or bool(re.search(r"\d", sentence))
+    return sentences
 
 
-def _values(text: str) -> list[Fraction]:
-    """The numbers in digits, or if there are none, those in words."""
-    numbers = find_numbers(text)
-    in_digits = [number for number in numbers if re.search(r"\d", text[number.start : number.end])]
-    return [number.value for number in in_digits or numbers]
+def _numbers(text: str) -> list[Fraction]:
+    return [number.value for number in find_numbers(text)]

@@ -217,9 +217,9 @@ def _calculations(text: str, sides: Sequence[_Side]) -> Iterator[Calculation]:
         left, index = sides[index], index + 1
         if len(left.numbers) < 2 or (left.equals and _is_fraction(left) and not _follows(sides, index)):
             continue
-        program, value = _evaluate(_infix(left.tokens))
+        program, value = evaluate(_infix(left.tokens))
         while _follows(sides, index) and _follows(sides, index + 1) and len(sides[index].numbers) > 1:
-            if value is None or _evaluate(_infix(sides[index].tokens))[1] != value:
+            if value is None or evaluate(_infix(sides[index].tokens))[1] != value:
                 break
             index += 1
         right = sides[index] if _follows(sides, index) else None
@@ -251,7 +251,7 @@ def _calculation(
 
 
 def _stated(left: _Side, right: _Side, value: Fraction) -> tuple[Fraction | None, Token | None]:
-    whole, first = _evaluate(_infix(right.tokens))[1], right.numbers[0]
+    whole, first = evaluate(_infix(right.tokens))[1], right.numbers[0]
     if len(right.numbers) == 1:
         negative = right.tokens[0].text == "-"
         first = replace(first, text="-" + first.text, start=right.tokens[0].start) if negative else first
@@ -290,7 +290,7 @@ def _is_impossible(expression: str) -> bool:
     """Whether an expression without a value is the writer's fault, and not this reader's."""
     if "^" in expression:
         return bool(re.search(r"\^[( ]*[\d.]+[) ]*\^|\^[( ]*\d{4}", expression))
-    return "/" in expression and _evaluate(expression.replace("/", "*"))[1] is not None
+    return "/" in expression and evaluate(expression.replace("/", "*"))[1] is not None
 
 
 def _infix(tokens: Sequence[Token]) -> str:
@@ -308,7 +308,8 @@ def _infix(tokens: Sequence[Token]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _evaluate(expression: str) -> tuple[Program, Fraction | None]:
+def evaluate(expression: str) -> tuple[Program, Fraction | None]:
+    """Plain infix as steps, and its value if it has one."""
     if re.fullmatch(r"\(*[\d.]+\)*", expression):
         return (), Fraction(expression.strip("()"))
     if expression.count("^") and not _is_impossible(expression):

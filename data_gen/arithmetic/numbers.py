@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
 
 MAX_DIGITS = 30
 
@@ -14,52 +15,77 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: value for value, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
-_PARTS = {"half": 2, "halves": 2, "third": 3, "fourth": 4, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8}
+_PARTS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "seventh": 7}
+_PARTS |= {"eighth": 8, "ninth": 9, "tenth": 10}
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SHORT_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
 
+_SCALE = rf"(?:{'|'.join(_SCALES)})\b"
 _UNDER_100 = (
     rf"(?:(?:{'|'.join(_TENS.split())})(?:[- ](?:{'|'.join(_SMALL.split()[1:10])}))?|{_SMALL.replace(' ', '|')})\b"
 )
-_UNDER_1000 = rf"(?:(?:{_UNDER_100}|a) hundred\b(?: (?:and )?{_UNDER_100})?|{_UNDER_100})"
-_SPELT = rf"(?:(?:{_UNDER_1000}|a) thousand\b(?: {_UNDER_1000})?|{_UNDER_1000})"
-NUMERAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+"
-_NUMBER = re.compile(
-    r"(?:\b(?P<units>\d{1,9}) ?)?(?P<vulgar>[¼-¾⅐-⅞])"
-    rf"|(?<![\w])(?P<sign>(?<![\w)%-])(?<![\d)] )[-−](?=[\d.]))?"
-    rf"(?:(?:(?P<whole>\d+) )?(?P<top>\d+)/(?P<bottom>[1-9]\d*)(?![\d/])"
-    rf"|(?P<decimal>{NUMERAL})(?P<ordinal>st\b|nd\b|rd\b|th\b)?)"
-    rf"|\b(?P<words>{_SPELT})(?:-(?P<part>{'|'.join(_PARTS)})s?\b|(?P<half> and a half\b))?",
-    re.IGNORECASE | re.ASCII,
+_SPELT = rf"(?:{_UNDER_100}|(?:half )?a(?= {_SCALE}))(?: {_SCALE}(?: (?:and )?{_UNDER_100})?){{0,8}}"
+LABEL = r"(?:step|day|week|month|year|part|case|round|stage|phase|option|method|line|grade|question|problem|equation)"
+"""Words that a number after them only names, as in `Step 2`."""
+NUMERAL = (
+    r"(?:[1-9]\d{0,2}(?:(?:,\d{3}){1,12}|(?:,\d\d){1,9},\d{3}|(?:['’]\d{3}){1,12}"
+    r"|(?<!\bstep \d)(?<!\bday \d)(?<!\bweek \d)(?:[ \xa0\u2009\u202f]\d{3}){1,12}(?!-[a-z]|/\d|,\d{3}))(?!\d)|\d+)"
+    r"(?:\.\d+)?|(?<![\w.])\.\d+"
 )
+"""Digits, perhaps in groups: `1,200.5`, `1,20,000`, `1'500`, `12 000`. Not `3 200-page books`."""
+DECIMAL_COMMA = (
+    r"(?<!\d,)(?<!\d, )(?<!\w\()(?:(?:\d{1,3}(?:[. \xa0\u202f]\d{3}){1,9}|\d{1,30}),\d\d?|0,\d{3,30})"
+    r"(?!\d|[,.]\d|, \d| (?:and|or) \d+(?![\d,]))"
+)
+"""`3,5` and `1.200,50`. Not the lists `3,4,15` and `3,5 and 7`."""
+_NUMBER = re.compile(
+    r"(?<!\w)(?<![a-z]\^)(?=[-−\d.¼-¾⅐-⅞]|[zotfsenmha][eniwhoa ])"
+    r"(?P<sign>(?<![)%-])(?<![\d)%] )[-−][$€£]?(?=[\d.¼-¾⅐-⅞])|negative [$€£]?"
+    r"|(?:^|(?<=[=:*] )|(?<=[*{])|(?<=\b(?:is|to|of|at|be) )|(?<=\bwas )|(?<=\bfrom ))minus [$€£]?)?"
+    r"(?:(?:(?P<units>\d{1,9}) ?)?(?P<vulgar>[¼-¾⅐-⅞])"
+    r"|(?:(?P<whole>\d{1,9}) (?:and (?=\d/\d\b))?)?(?P<top>\d+)[/⁄](?P<bottom>[1-9]\d*)(?![\d/]|[.,]\d)"
+    rf"|(?:(?P<comma>{DECIMAL_COMMA})|(?P<dotted>[1-9]\d{{0,2}}(?:\.\d{{3}}){{2,9}}(?!\d))|(?P<decimal>{NUMERAL}))"
+    r"(?:(?P<ordinal>st|nd|rd|th)\b|(?:e| ?[x×*·] ?10 ?\^ ?)(?P<exponent>[-+−]?\d+))?"
+    rf"|(?P<words>{_SPELT})(?: point(?P<places>(?: (?:{'|'.join(_SMALL.split()[:10])})\b){{1,9}})"
+    rf"|(?:-| (?!quarter|half))(?P<part>{'|'.join(_PARTS)})s?\b(?![- ]grade))?)"
+    rf"(?P<half> and a half\b)?(?P<scales>(?:[ \xa0]{_SCALE}){{0,2}})",
+    re.ASCII,
+)
+_SHORT_SCALE = re.compile(rf"(?:{'|'.join(_SHORT_SCALES)})\b")
 # "One" is more often a pronoun or a figure of speech than a quantity: "each one", "one of them", "one day".
-_BEFORE_PRONOUN = re.compile(r"\b(?:each|every|the|which|no|any|this|that|other|another|new|old|in|on|for) $", re.I)
+_BEFORE_PRONOUN = re.compile(r"\b(?:each|every|the|which|no|any|this|that|other|another|new|old|in|on|for) $")
 _AFTER_PRONOUN = re.compile(r"\s*(?:[.,?!;]|$)| (?:of|day|morning|afternoon|evening|night|another|is|was|has|had)\b")
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     value: Fraction
     start: int
     end: int
 
 
 def find_numbers(text: str) -> list[Number]:
-    """The quantities in a text, in order: `1,200`, `85.5`, `-3`, `1 1/2`, `Three`, `two-thirds`. Not `5th` or `mp3`."""
-    return [
-        Number(value, match.start(), match.end())
-        for match in _NUMBER.finditer(text)
-        if not _is_pronoun(text, match) and (value := _value(match)) is not None
-    ]
+    """The quantities in a text: `1,200`, `-3`, `1 1/2`, `1.5e-05`, `3 million`, `two-thirds`. Not `5th` or `mp3`."""
+    text, numbers = lower(text), []
+    for match in _NUMBER.finditer(text):
+        (start, end), written = match.span(), match[0]
+        if (written == "one" and _is_pronoun(text, start, end)) or (value := _value(written)) is None:
+            continue
+        if text[start - 1 : start] in ("$", "€", "£") and (short := _SHORT_SCALE.match(text, end)):
+            value, end = value * _SHORT_SCALES[short[0]], short.end()
+        numbers.append(Number(value, start, end))
+    return numbers
 
 
 def parse_number(text: object) -> Fraction | None:
     """A value that is one number and nothing else, give or take a currency or percent sign."""
     if isinstance(text, Fraction):
         return text
-    bare = re.sub(r"[$€£%]", "", str(text)).strip().removeprefix("+").removesuffix(".")
-    if re.fullmatch(r"-?\d{1,20}(?:\.\d{0,20})?e[-+]?\d{1,2}", bare, re.IGNORECASE | re.ASCII):
-        return Fraction(bare)
-    match = _NUMBER.fullmatch(bare)
-    return _value(match) if match else None
+    return _value(re.sub(r"[$€£%]", "", str(text)).strip().removeprefix("+").removesuffix(".").lower())
+
+
+def lower(text: str) -> str:
+    """In lower case, with every character where it was."""
+    return text.replace("İ", "I").lower()
 
 
 def same_number(first: Fraction | float, second: Fraction | float) -> bool:
@@ -94,35 +120,42 @@ def _places(value: Fraction) -> int | None:
     return next((places for places in range(9) if 10**places % value.denominator == 0), None)
 
 
-def _is_pronoun(text: str, match: re.Match[str]) -> bool:
-    if match[0].lower() != "one":
-        return False
-    start = match.start()
-    return bool(_BEFORE_PRONOUN.search(text[max(start - 9, 0) : start]) or _AFTER_PRONOUN.match(text, match.end()))
+def _is_pronoun(text: str, start: int, end: int) -> bool:
+    return bool(_BEFORE_PRONOUN.search(text[max(start - 9, 0) : start]) or _AFTER_PRONOUN.match(text, end))
 
 
-def _value(match: re.Match[str]) -> Fraction | None:
-    if match["words"]:
-        parts = _PARTS[match["part"].lower()] if match["part"] else 1
-        return Fraction(_spelt(match["words"].lower()), parts) + Fraction(bool(match["half"]), 2)
-    if match["vulgar"]:
-        return int(match["units"] or 0) + Fraction(unicodedata.numeric(match["vulgar"])).limit_denominator(10)
-    if match["ordinal"] or len(match[0]) > MAX_DIGITS:
+@lru_cache(maxsize=8192)
+def _value(written: str) -> Fraction | None:
+    match = _NUMBER.fullmatch(written)
+    if not match or match["ordinal"] or sum(map(str.isdigit, written)) > MAX_DIGITS:
         return None
-    if match["decimal"]:
-        value = Fraction(match["decimal"].replace(",", ""))
-    else:
+    if match["words"]:
+        places = [str(_WORDS[word]) for word in (match["places"] or "").split()]
+        value = (_spelt(match["words"]) + Fraction("0." + "".join(places))) / _PARTS.get(match["part"], 1)
+    elif match["vulgar"]:
+        value = int(match["units"] or 0) + Fraction(unicodedata.numeric(match["vulgar"])).limit_denominator(10)
+    elif match["top"]:
         value = int(match["whole"] or 0) + Fraction(int(match["top"]), int(match["bottom"]))
+    elif match["decimal"]:
+        value = Fraction(re.sub(r"[^\d.]", "", match["decimal"]))
+    else:
+        value = Fraction(re.sub(r"[^\d,]", "", match["comma"] or match["dotted"]).replace(",", "."))
+    exponent = int((match["exponent"] or "0").replace("−", "-"))
+    if abs(exponent) > MAX_DIGITS:
+        return None
+    value = (value + Fraction(bool(match["half"]), 2)) * Fraction(10) ** exponent
+    for scale in match["scales"].split():
+        value *= _SCALES[scale]
     return -value if match["sign"] else value
 
 
-def _spelt(words: str) -> int:
-    thousands = rest = 0
+def _spelt(words: str) -> Fraction:
+    total = rest = 0
     for word in re.split("[- ]", words):
-        if word == "thousand":
-            thousands, rest = 1000 * (rest or 1), 0
-        elif word == "hundred":
+        if word == "hundred":
             rest = 100 * (rest or 1)
+        elif word in _SCALES:
+            total, rest = total + _SCALES[word] * (rest or 1), 0
         else:
             rest += _WORDS.get(word, 0)
-    return thousands + rest
+    return Fraction(total + rest, 2 if words.startswith("half") else 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
+from data_gen.arithmetic.markup import plain_signs
 from data_gen.arithmetic.notation import MAX_LENGTH, parse, write_working
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
 from data_gen.arithmetic.program import Given, Program, Unreadable, execute
@@ -45,12 +46,12 @@ def read_solution(question: str, draft: str) -> Solution:
     numbers = numbers_in(question)
     bare = _DRESSING.sub("", draft).strip() if len(draft) <= MAX_LENGTH else draft
     if re.fullmatch(r"[$-]*[\d.,]+", bare):
-        return _from_prose(draft, numbers)
+        return _from_prose(question, draft)
     try:
         program = parse(bare, numbers)
     except Unreadable as error:
         is_code = _CODE.search(bare[:MAX_LENGTH]) and not _STATED.search(draft)
-        return _broken(draft, error) if is_code else _from_prose(draft, numbers)
+        return _broken(draft, error) if is_code else _from_prose(question, draft)
     try:
         program = to_program(to_tree(program))
         values = execute(program, numbers)
@@ -90,8 +91,9 @@ def _broken(draft: str, error: Unreadable) -> Solution:
     return Solution(None, steps=(draft.strip()[:200],) if draft.strip() else (), fault=str(error))
 
 
-def _from_prose(draft: str, numbers: tuple[Fraction, ...]) -> Solution:
-    lifted = lift(draft, numbers)
+def _from_prose(question: str, draft: str) -> Solution:
+    numbers = numbers_in(question)
+    lifted = lift(draft, numbers, question)
     if lifted.answer is None:
         return _broken(draft, Unreadable("it states no answer"))
     try:
@@ -106,4 +108,5 @@ def _from_prose(draft: str, numbers: tuple[Fraction, ...]) -> Solution:
         )
     slips = tuple(place for place, index in enumerate(order) if index in lifted.miscalculated)
     quotes = tuple(lifted.quotes[index] for index in order)
-    return Solution(lifted.answer, program, quotes, tuple(values), slips, shown=all(quote in draft for quote in quotes))
+    written = " ".join(plain_signs(draft).split())
+    return Solution(lifted.answer, program, quotes, tuple(values), slips, shown=all(q in written for q in quotes))

@@ -8,6 +8,7 @@ from math import ceil, floor
 
 from data_gen.arithmetic.answers import final_number, own_reply
 from data_gen.arithmetic.calculations import Calculation, find_calculations
+from data_gen.arithmetic.markup import plain_signs
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
 from data_gen.arithmetic.operators import OPERATORS
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step
@@ -34,17 +35,17 @@ class Lifted:
     """The steps whose stated result is not their true value."""
 
 
-def lift(text: str, numbers: Sequence[Fraction]) -> Lifted:
+def lift(text: str, numbers: Sequence[Fraction], question: str = "") -> Lifted:
     """The program behind a reply. Working that is not shown, or is algebra, becomes the shortest that fits."""
-    text = own_reply(text)
-    answer, calculations = final_number(text), find_calculations(text)[-MAX_STEPS:]
+    answer, text = final_number(text, question), plain_signs(own_reply(text))
+    calculations = find_calculations(text)[-MAX_STEPS:]
     if answer is None or any(calculation.value is None for calculation in calculations):
         return Lifted(None, answer)
     mentioned = {number.value for number in find_numbers(text)}
     givens: list[_Known] = [(Given(index), number) for index, number in enumerate(numbers)]
     working = _Working(sorted(givens, key=lambda given: given[1] not in mentioned))
     for calculation in calculations:
-        working.copy(calculation, text[calculation.start : calculation.end])
+        working.copy(calculation, " ".join(text[calculation.start : calculation.end].split()))
     last = working.giving(answer)
     if last is None and (answer not in numbers or "=" in text):
         last = working.guess(answer, most=2 if answer in numbers else 3)

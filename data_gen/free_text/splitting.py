@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from data_gen.arithmetic.answers import own_reply, without_markup
+from data_gen.arithmetic.answers import own_reply
 from data_gen.arithmetic.calculations import ANNOTATION, find_calculations
+from data_gen.arithmetic.markup import without_markup
 from data_gen.arithmetic.numbers import NUMERAL
 
 _BULLET = re.compile(

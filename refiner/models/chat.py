@@ -1,16 +1,15 @@
 """What every frozen model shares: messages as plain text, stop strings, and replies without their thinking."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from data_gen.thinking import remove_thinking
 from refiner.types import Completion, Message, Model, Request, Trace
 
 NEXT_QUESTION = "\nQ:"
 """Where a model that continues a `transcript` has finished its reply."""
 
 _LABELS = {"system": "", "user": "Q: ", "assistant": "A: "}
-_THINKING = re.compile(r"<think>.*?</think>", re.DOTALL)
 
 
 def transcript(messages: Iterable[Message]) -> str:
@@ -24,10 +23,9 @@ def until(text: str, stops: Iterable[str]) -> str:
 
 
 def without_thinking(reply: Completion) -> Completion:
-    """Some templates open `<think>` in the prompt, so it may only close here. If it never closes, that is a cut-off."""
-    text = _THINKING.sub("", reply.text).rpartition("</think>")[2]
-    text, unclosed, _ = text.partition("<think>")
-    return replace(reply, text=text.strip(), cut_off=reply.cut_off or bool(unclosed))
+    """Thinking that never ends is a cut-off."""
+    text, unfinished = remove_thinking(reply.text)
+    return replace(reply, text=text.strip(), cut_off=reply.cut_off or unfinished)
 
 
 def ask(model: Model, requests: Sequence[Request]) -> list[Completion | Exception]:

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from data_gen.arithmetic.answers import final_number
+from data_gen.arithmetic.answers import final_number, read_gold
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,154 @@ def test_reads_the_final_answer(reply, answer):
     assert final_number(reply) == Fraction(answer)
 
 
-@pytest.mark.parametrize("reply", ["", "I cannot tell.", "The answer is", "<think>The answer is 3", r"\boxed{}"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        # Closing remarks and checks.
+        "3 * 8 = 24\nSo she needs 24 tiles to cover all 3 walls.",
+        "48 / 2 = 24\nEach of the 2 teams gets 24 balls, out of the 48.",
+        "Answer: after 3 days he has read 24 pages.",
+        "Final answer: the 6 friends pay $24 each.",
+        "30 - 6 = 24\nSo 24 are left.\n\n**Check:** 24 + 6 = 30 ✓",
+        "x = 24\n\n### Verification\n- Ann: 24\n- Bo: 2 * 24 = 48\n- Total: 72, which matches.",
+        "30 - 6 = 24. Let me double-check: 24 + 6 = 30. So the total is 30, as expected.",
+        "30 - 6 = 24 (check: 24 + 6 = 30)",
+        "30 - 6 = 24. Let's verify: 24 + 6 = 30. Therefore, she keeps 24.",
+        "She has 30 pens. Let's check how many are left: 30 - 6 = 24.",
+        "She keeps 24. Indeed, 24 + 6 = 30.",
+        "There are 24 pens. Let me know if you have 1 or 2 more questions!",
+        "There are 24 pens.\n\nNote: this assumes that 0 were lost.",
+        "There are 24 pens.\nConfidence: 95%",
+        "There are 24 pens. I'm 100% sure.",
+        "There are 24 pens. (That is 2 dozen.)",
+        "3 * 8 = 24. So there are 24 pens. If she had bought 4 boxes, she would have 32.",
+        "3 * 8 = 24, so he reads 24 pages. That's a lot for a 6-year-old!",
+        "3 * 8 = 24. He reads 24 pages. This took 2 steps.",
+        "The answer is 24. If the red ones were left out, the answer would be 12.",
+        "Final answer: 24\n\nWithout the tins the answer is 12.",
+        "The answer is **24**. That is **3** more than before.",
+        "**24 litres** are used in **3 days**.",
+        "30 - 6 = 24\nShe ends with 24 stamps after giving **6** away.",
+        "94 / 4 = 23.5. He can't hire 23.5 vans, so he needs 24.",
+        "3 * 4 = 12. So she has 12 pens. With the gift, she has 24 pens.",
+        "The sum is 30 - 6, or 24.",
+        # Revisions.
+        "3 * 8 = 24, so there are 24. My previous answer was 17, because I counted 5 twice.",
+        "I previously said 17, but 3 * 8 = 24.",
+        "There are 24 pens. Earlier I got 3 + 8 = 11.",
+        "There are 24 pens, not 17.",
+        "The answer should be 24 instead of 17.",
+        "The answer is not 17; it is 24.",
+        "The answer isn't 17, it's 24.",
+        "My previous answer of 17 should have been 24.",
+        "**Previous answer:** 17\n**Revised answer:** 24",
+        "**Corrected answer:** 24\n**Original answer:** 17",
+        "I am changing my answer from 17 to 24.",
+        "My previous answer of 24 was correct.",
+        "I stand by my original answer: 24.",
+        "Revised answer:\n1. There are 3 boxes.\n2. Each holds 8.\n3. So there are 24 pens.",
+        "Final answer:\n- Red: 10\n- Blue: 14\n- Total: 24",
+        "Answer:\n3 * 4 = 12\n12 * 2 = 24",
+        "**Answer:**\n\n**Step 1:** 3 * 4 = 12\n\n**Step 2:** 12 * 2 = 24",
+        "\\boxed{17}\nWait, that's wrong. 3 * 8 = 24. The answer is 24.",
+        "The answer is 17. Actually, I forgot the tins: 17 + 7 = 24.",
+        "The answer is 24. I made a mistake in step 2 before.",
+        "The answer is 24. Wait, let me check: 24 - 7 = 17. Yes.",
+        "The feedback says that the answer 17 is wrong. There are 24.",
+        # Expressions and notations.
+        r"\boxed{2^{3} \times 3}",
+        r"\boxed{\frac{40 + 8}{2}}",
+        r"\boxed{2.4 \times 10^{1}}",
+        r"\boxed{24 \text{ cm}^2}",
+        r"\boxed{24^\circ}",
+        r"\boxed{x = 24}",
+        r"\boxed{\textbf{24}}",
+        r"Final Answer: The final answer is $\boxed{24}$. I hope it is correct.",
+        "The answer is $24$.",
+        "The answer is 2³ × 3.",
+        "The answer is 24 m².",
+        "The answer is 48 / 2 hours.",
+        "The answer is (5 + 3) * 3.",
+        "The answer is twenty-four.",
+        "The answer is 24!",
+        "The answer is day 24.",
+        "答案是 ２４。",
+        # Structured replies.
+        '{"reasoning": "The answer is 3 * 8, not 11.", "answer": 24, "confidence": 0.9}',
+        '{"steps": [{"answer": 12}], "final_answer": "24 pens", "n": 2}',
+        "{'answer': '24', 'steps': 2}",
+        '{"answer": {"value": 24, "unit": "pens"}, "steps": 2}',
+        '{"answer": "$\\\\boxed{24}$", "steps": 2}',
+        '{"result": 24, "steps": 2}',
+        "<answer>\n24\n</answer>\nThat took 2 steps.",
+        "<answer>3 * 4 = 12. Then 12 * 2 = 24.</answer>",
+        "I put it in <answer> tags after 2 steps: <answer>24</answer>",
+        "<|begin_of_box|>24<|end_of_box|> in 3 boxes of 8",
+        # Questions restated, and invented turns.
+        "We have 3 boxes of 8.\nQuestion: how many are in 3 boxes?\nThere are 24.",
+        "Step 1: Read it.\n**Problem:** Ann has 3 boxes of 8.\n3 * 8 = 24",
+        "There are 24.\n\n### Question 2:\nBo has 5 hats and buys 2.\nThe answer is 7.",
+        "There are 24.\nHuman: And twice that?\nAssistant: 48",
+        "The answer is 24.<|im_end|>\n<|im_start|>user\nThe answer is 3.",
+    ],
+)
+def test_only_the_answer_is_taken(reply):
+    assert final_number(reply) == 24
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        *[
+            r"2\sqrt{3}",
+            r"\sqrt[3]{9}",
+            r"5\pi",
+            r"\frac{\pi}{2}",
+            r"\frac{\sqrt{3}}{2}",
+            "2^{n}",
+            "2^{0.5}",
+            "9^{9^9}",
+        ],
+        *["2x + 3", "x + 3", r"\frac{x}{2}", r"0.\overline{3}", r"\log_2 9", r"3 \pm 2", "5 squared", "1e999", "5/0"],
+        *["3:30", "5 or 6", "10-12", "between 5 and 6", "5, 15, 20", "2 hours and 30 minutes", "1.2.3"],
+    ],
+)
+def test_a_fragment_is_never_taken(stated):
+    assert final_number(rf"3 + 4 = 7, so \boxed{{{stated}}}") is None
+    assert final_number(f"3 + 4 = 7. The answer is {stated}.") is None
+
+
+def test_the_question_tells_givens_and_units_from_the_answer():
+    assert final_number("Answer: 6 friends pay $14 each.", "6 friends split $84. What does each pay?") == 14
+    assert final_number("It earned $405 million.", "What did it earn, in millions?") == 405
+    assert final_number("It earned $405 million.", "What did it earn?") == 405_000_000
+
+
+@pytest.mark.parametrize(
+    ("gold", "value"),
+    [
+        *[("10 000", 10_000), ("3,5 kg", 3.5), ("#### 2e+06", 2e6), ("6 x 10^3", 6000), (["17"], 17), ("9 (pens)", 9)],
+        *[("negative 4", -4), (r"\frac{1}{2}", 0.5), ("2 + 2 = <<2+2=4>>4\n#### 4", 4), ("x = 5", 5), ("2^10", 1024)],
+        *[(gold, None) for gold in ["3:30", "2:00 pm", "5, 15, 20", "#### 2; 8", "3 hens, 4 cats", "x = 1, y = 2"]],
+        *[(gold, None) for gold in ["5 20", "2√3", "2024-01-05", "1/2/2024", "Ann", [1, 2], True, None]],
+    ],
+)
+def test_gold_is_one_number_or_none(gold, value):
+    assert read_gold(gold) == value
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"answer": null, "n": 2}',
+        "With 3 facts, it cannot be determined.",
+        "",
+        "I cannot tell.",
+        "The answer is",
+        "<think>The answer is 3",
+        r"\boxed{}",
+    ],
+)
 def test_a_reply_without_an_answer(reply):
     assert final_number(reply) is None
 

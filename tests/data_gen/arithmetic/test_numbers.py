@@ -17,6 +17,13 @@ from data_gen.arithmetic.numbers import exact, find_numbers, parse_number, same_
         ("One day each one of them got one apple and two-thirds of a pie.", [1, F(2, 3)]),
         ("2½ cups, ¾ of a jar, two and a half hours", [F(5, 2), F(3, 4), F(5, 2)]),
         ("Scores of 3,4,15.", [3, 4, 15]),
+        ("12 000 hens, 1\u202f200.5 kg, 1'500 francs, 1,20,000 rupees", [12_000, F("1200.5"), 1500, 120_000]),
+        ("On day 1 200 came with 3 200-page books, and in 2015 300 left.", [1, 200, 3, 200, 2015, 300]),
+        ("3,5 kg for 1.200,50 € or 1.200.000 lire; sizes 3,5 and 7", [F("3.5"), F("1200.5"), 1_200_000, 3, 5, 7]),
+        ("3 million, $2.5M, half a million, two million six hundred thousand", [3e6, 2.5e6, 5e5, 2.6e6]),
+        ("It is negative 4, or was minus five; 72 minus 18; -$30", [-4, -5, 72, 18, -30]),
+        ("1.5e-05, 6 x 10^3, 30 m^2, a 5k run", [F("1.5e-5"), 6000, 30, 5]),
+        ("two point five, two thirds, three quarters, two third graders", [F(5, 2), F(2, 3), 3, 2]),
         ("9" * 5000, []),
     ],
 )

@@ -1,0 +1,64 @@
+"""LaTeX and typography as plain signs. Every pattern is bounded, so the time is linear."""
+
+import re
+
+from data_gen.arithmetic.operators import SIGNS
+
+ANNOTATION = re.compile(r"<<([^<>\n]{0,200})>>")
+"""GSM8K's note of a calculation, as in `<<48/2=24>>`."""
+
+_COMMANDS = {spelling[1:]: sign for spelling, sign in SIGNS.items() if spelling.startswith("\\")}
+_COMMANDS |= {"approx": "≈", "pi": "π", "pm": "±", "sqrt": "√", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥"}
+_COMMANDS |= {"neq": "≠", "infty": "∞", "dots": "...", "ldots": "...", "cdots": "...", "checkmark": "✓", "euro": "€"}
+_COMMANDS |= {"lceil": "⌈", "rceil": "⌉", "lfloor": "⌊", "rfloor": "⌋", "quad": " ", "qquad": " ", "pounds": "£"}
+_COMMANDS |= dict.fromkeys(["Rightarrow", "rightarrow", "implies", "to"], "→")
+_COMMANDS |= dict.fromkeys(["left", "right", "big", "Big", "bigl", "bigr", "Bigl", "Bigr", "displaystyle"], "")
+_GROUP = r" ?\{((?:[^{}]|\{[^{}]{0,200}\}){0,200})\}"
+_LATEX = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"\{,\}|,\\!|\\[,; ](?<=\d..)(?=\d{3})", ","),
+        (r"\^(?:\{\\circ\}|\\circ)", "°"),
+        (r"\\(?:begin|end)\{[a-z*]{1,20}\}|&(?= ?=)|\$\$|\\[()\[\]!]|\\(?=[$%])", ""),
+        (r"\\\\(?![a-z])(?:[ \t]*\n)?", "\n"),
+        (r"\\[,;: ]", " "),
+        (r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox|boldsymbol|underline) ?\{([^{}]{0,200})\}", r" \1 "),
+        (r"\^(?<=[a-z] \^)|\^(?<=[a-z]  \^)", "\b^"),
+        (r" {1,2}\x08", ""),
+        (r"\^\{ ?(-?\w{1,9}) ?\}", r"^\1"),
+        (r"\^" + _GROUP, r"^(\1)"),
+        (r"\\sqrt ?\{ ?([\d.]{1,30}) ?\}", r"√\1"),
+        (r"\\sqrt" + _GROUP, r"√(\1)"),
+        (r"\\(?<=\d\\)(?=[dt]?frac)", r" \\"),
+        (r"\\[dt]?frac ?(\d)(\d)", r"\1/\2"),
+    ]
+]
+_FRACTION = re.compile(r"\\[cdt]?frac" + _GROUP * 2)
+_COMMAND = re.compile(r"\\([A-Za-z]{2,20})")
+_DOLLARS = re.compile(r"\$(?<![\\\w$]\$)(?=[^\s$])((?:\\\$|[^$\n]){1,200})(?<![\s\\(=*/+-])\$(?![\d$.]?\d)")
+_POWER = re.compile(r"(?<=[\d)])⁻?[⁰¹²³⁴-⁹]+")
+_PLAIN = str.maketrans("−–⁄０１２３４５６７８９：＝", "--/0123456789:=")
+_RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+
+
+def without_markup(text: str) -> str:
+    """The text in plain signs, and without calculator annotations."""
+    return plain_signs(ANNOTATION.sub("", text))
+
+
+def plain_signs(text: str) -> str:
+    text = _DOLLARS.sub(r"\1", text)
+    if "\\" in text or "{" in text or "$$" in text:
+        for pattern, replacement in _LATEX:
+            text = pattern.sub(replacement, text)
+        for _ in range(3):  # Fractions of fractions.
+            text = _FRACTION.sub(lambda parts: f"{_term(parts[1])}/{_term(parts[2])}", text)
+        text = _COMMAND.sub(lambda command: _COMMANDS.get(command[1], command[0]), text)
+    if not text.isascii():
+        text = _POWER.sub(lambda power: "^" + power[0].translate(_RAISED), text.translate(_PLAIN))
+    return text
+
+
+def _term(text: str) -> str:
+    text = " ".join(text.split())
+    return text if re.fullmatch(r"-?[\d.,]+", text) else f"({text})"

@@ -1,0 +1,33 @@
+import pytest
+
+from data_gen.thinking import remove_thinking
+
+MARKS = [
+    ("<think>", "</think>"),
+    ("<Thinking>", "</Thinking>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("analysis", "assistantfinal"),
+]
+
+
+@pytest.mark.parametrize(("opens", "closes"), MARKS)
+def test_thinking_is_removed_whichever_of_its_marks_the_reply_holds(opens, closes):
+    assert remove_thinking(f"{opens}It is 5.{closes}It is 4.") == ("It is 4.", False)
+    assert remove_thinking(f"It is 5.{closes}It is 4.") == ("It is 4.", False)
+    assert remove_thinking(f"{opens}It is 5.") == ("", True)
+
+
+def test_text_between_thoughts_stays():
+    assert remove_thinking("A<think>b</think>C<think>d</think>E") == ("ACE", False)
+
+
+@pytest.mark.parametrize("text", ["Write `<think>` first.", "analysis of 3 < 4", "2 + 2 = 4\nHere is my response: 4"])
+def test_a_mention_is_no_mark(text):
+    assert remove_thinking(text) == (text, False)
