@@ -26,7 +26,7 @@ _SHA256 = {
 
 class WorkingNotation(EscapedNotation):
     def evidence(self, problem: Problem, draft: str) -> str:
-        value = final_number(draft)
+        value = final_number(draft, problem.question)
         if value is None:
             return "unreadable"
         if self.task.check(problem, draft):
@@ -74,11 +74,11 @@ class Gsm8k(Steps):
         return super().read(id, row)
 
     def steps(self, problem: Problem, draft: str) -> list[str]:
-        value = final_number(draft)
+        value = final_number(draft, problem.question)
         return split_working(draft) + ([] if value is None else [answer_line(exact(value))])
 
     def answer(self, problem: Problem, draft: str) -> Answer | None:
-        value = final_number(draft)
+        value = final_number(draft, problem.question)
         return None if value is None else as_json(value)
 
     def _calculates(self, example: Example) -> bool:

@@ -85,7 +85,7 @@ def test_diagnoses_drafts_in_other_words(draft, flaw):
         ("6 / 8 = 0.75", "fraction"),
         ("6 - 8 = -2", "negative"),
         ("6 * 8 = 46", "miscalculated"),
-        ("7^7^7^7^7", "miscalculated"),
+        ("7^7^7^7^7 = 7", "miscalculated"),
         ("", "unreadable"),
     ],
 )
