@@ -32,14 +32,15 @@ def refine(
     """
     if turns < 0:
         raise InputError(f"turns must be 0 or more, not {turns}")
-    waiting, uses_gold = iter(problems), Traits.of(critic).uses_gold
+    waiting, traits = iter(problems), Traits.of(critic)
     size = batch_size if first_batch is None else max(1, first_batch)
     while batch := list(islice(waiting, size)):
         size = min(2 * size, batch_size)
         traces = [item if isinstance(item, Trace) else Trace(item) for item in batch]
         for trace in traces:
             trace.task, trace.method = task.name, method or trace.method
-            trace.used_gold |= uses_gold
+            trace.used_gold |= traits.uses_gold
+            trace.threshold = trace.threshold if critic is None else traits.threshold
             reopen(trace)
         propose = partial(_propose, task, generator)
         phases = cycle([propose, partial(_review, critic)])

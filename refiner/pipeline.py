@@ -1,10 +1,11 @@
 """`Refiner`: a task, a generator and a critic, put together from names, folders, functions or objects."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, get_args, overload
 
 from refiner.critics.basic import Chain, Checks, FunctionCritic, Oracle
 from refiner.critics.controls import Blanked, TryAgain
@@ -12,11 +13,12 @@ from refiner.critics.prompted import PromptedCritic
 from refiner.files import read_rows
 from refiner.generators.controls import BestOfN, SelfConsistency
 from refiner.generators.prompted import PromptedGenerator
-from refiner.loop import refine
+from refiner.loop import make_turn, refine
 from refiner.models import Budget, Endpoint, ModelSpec, open_model
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
-from refiner.records.drafts import with_completion
+from refiner.records.drafts import paired, with_completion
 from refiner.runs import Run
+from refiner.runtime.threads import one_call_at_a_time
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
@@ -26,6 +28,7 @@ from refiner.types import (
     MAX_TOKENS,
     Critic,
     Example,
+    Feedback,
     Generator,
     InputError,
     Model,
@@ -46,9 +49,11 @@ class Refiner:
     `run` is a trained run's folder, whose task, generator and critic are the defaults.
 
     `generator` is `"trained"`, `"none"`, `"openai:NAME"`, a hub id, a folder, a function of the prompt, a `Model` or
-    a `Generator`. `critic` is `"trained"`, `"checks"`, `"self"`, `"oracle"` (which needs `gold`), `"again"`,
-    `"none"`, a model's name, several of those joined by `+`, a function of the question and the draft, a `Model` or
-    a `Critic`. The other arguments are flags of `refiner infer`: see docs/reference.md.
+    a `Generator`. `critic` is `"builtin"`, `"trained"`, `"checks"`, `"self"`, `"oracle"` (which needs `gold`),
+    `"again"`, `"none"`, a model's name, several of those joined by `+`, a function of the question and the draft, a
+    `Model` or a `Critic`. The other arguments are flags of `refiner infer`: see docs/reference.md.
+
+    With a critic and no generator, it judges drafts that it is given. Several threads may use it at once.
     """
 
     def __init__(
@@ -86,13 +91,16 @@ class Refiner:
             open_model, base_url=base_url, concurrency=concurrency, timeout=timeout, budget=tokens, cache=cache
         )
         self._model: Model | None = None
-        generator = generator or "trained"
-        critic = critic or ("trained" if self._run and self._run.has("critic") else "checks")
+        if critic is None and self._run and self._run.has("critic"):
+            critic = "trained"
+        can_draft = self._run and (self._run.has("generator") or self._run.has("warmup"))
+        self._lacks_generator = generator is None and not can_draft and critic not in (None, "none")
+        generator, critic = generator or ("none" if self._lacks_generator else "trained"), critic or "checks"
         self.generator = self._make_generator(generator)
         self.critic = self._make_critic(critic)
         self.method = f"{_label(generator)}, critic {_label(critic)}"
-        if threshold is not None and "trained" not in _label(critic).split("+"):
-            log.warning("the threshold is for the trained critic, and has no effect on the critic %s", _label(critic))
+        if threshold is not None and not {"trained", "builtin"} & set(_label(critic).split("+")):
+            log.warning("the threshold is for the built-in or a trained critic: it has no effect on %s", _label(critic))
         if select != "vote" and samples == 1:
             log.warning("select has no effect with one sample")
         if samples != 1:
@@ -131,11 +139,50 @@ class Refiner:
             method=self.method,
         )
 
+    @overload
+    def score(self, question: str, draft: str) -> Feedback: ...  # type: ignore[overload-overlap]
+    @overload
+    def score(self, question: str | Sequence[str], draft: Sequence[str]) -> list[Feedback]: ...
+    def score(self, question: str | Sequence[str], draft: str | Sequence[str]) -> Feedback | list[Feedback]:
+        """The critic's review of a draft. A list of drafts gives a list, for one question or for as many."""
+        if self.critic is None:
+            raise InputError("there is no critic to score with: give critic=, or a run that has one")
+        traces = [
+            Trace(problem, [make_turn(self.task, problem, text)], task=self.task.name)
+            for problem, text in paired(self.task, question, draft)
+        ]
+        reviews = []
+        for start in range(0, len(traces), self.batch_size):
+            for review in self.critic.review(traces[start : start + self.batch_size]):
+                if isinstance(review, Exception):
+                    raise review
+                reviews.append(review)
+        return reviews[0] if isinstance(draft, str) else reviews
+
+    @overload
+    async def ascore(self, question: str, draft: str) -> Feedback: ...  # type: ignore[overload-overlap]
+    @overload
+    async def ascore(self, question: str | Sequence[str], draft: Sequence[str]) -> list[Feedback]: ...
+    async def ascore(self, question: str | Sequence[str], draft: str | Sequence[str]) -> Feedback | list[Feedback]:
+        """`score`, without blocking the event loop."""
+        return await asyncio.to_thread(self.score, question, draft)
+
+    def require_generator(self) -> None:
+        """Refuse a problem that comes with no draft, if no generator was named and the run has none."""
+        if self._lacks_generator:
+            if self._run:
+                raise InputError(f"{self._run.path} has no generator: give --generator MODEL, or --drafts FILE")
+            raise InputError(
+                "there is nothing to write a draft: give --run RUN, or --generator MODEL, or --drafts FILE"
+            )
+
     def _item(self, index: int, given: str | Mapping[str, Any] | Problem | Trace) -> Problem | Trace:
-        if isinstance(given, Problem | Trace):
-            return given
-        problem = as_problem(self.task, index, given)
-        return problem if isinstance(given, str) else with_completion(self.task, problem, given)
+        item = given if isinstance(given, Problem | Trace) else as_problem(self.task, index, given)
+        if isinstance(given, Mapping) and isinstance(item, Problem):
+            item = with_completion(self.task, item, given)
+        if isinstance(item, Problem):
+            self.require_generator()
+        return item
 
     def _open(self, spec: ModelSpec) -> Model:
         model = self._open_model(spec)
@@ -152,7 +199,8 @@ class Refiner:
         if spec == "none":
             return None
         if spec == "trained":
-            return self._need_run("generator", "MODEL, or --drafts FILE").generator(self.task)
+            trained = self._need_run("generator", "MODEL, or --drafts FILE").generator(self.task)
+            return one_call_at_a_time(trained, "propose", "sample")
         if isinstance(spec, Generator):
             return spec
         self._model = self._open(spec)
@@ -171,6 +219,7 @@ class Refiner:
             "none": lambda: None,
             "again": TryAgain,
             "checks": lambda: Checks(self.task),
+            "builtin": self._builtin_critic,
             "trained": self._trained_critic,
             "oracle": self._oracle,
             "self": lambda: self._prompted_critic(self._model),
@@ -183,10 +232,15 @@ class Refiner:
             )
         return self._prompted_critic(self._open(spec))
 
+    def _builtin_critic(self) -> Critic:
+        from refiner.critics.builtin import BuiltinCritic
+
+        return BuiltinCritic(self.task, threshold=self._threshold)
+
     def _trained_critic(self) -> Critic:
-        critic = self._need_run("critic", "checks, self or MODEL").critic(self.task)
+        critic = self._need_run("critic", "builtin, checks, self or MODEL").critic(self.task)
         critic.threshold = critic.threshold if self._threshold is None else self._threshold
-        return critic
+        return one_call_at_a_time(critic, "review")
 
     def _oracle(self) -> Critic:
         if self._gold is None:

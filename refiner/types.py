@@ -71,6 +71,8 @@ class Cost:
     input_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0.0
+    escalated_calls: int = 0
+    """Those of the `generator_calls` that went to the stronger model."""
 
 
 @dataclass
@@ -90,6 +92,8 @@ class Trace:
     used_gold: bool = False
     notes: list[str] = field(default_factory=list)
     """What the user should know of this problem: that it was cut to fit, that a setting was adapted."""
+    threshold: float | None = None
+    """The `p_wrong` above which the critic sent a draft back, if it has such a threshold."""
 
     @property
     def id(self) -> Id:

@@ -35,7 +35,7 @@ def infer(
     turns: options.Turns = 3,
     generator: options.GeneratorName = None,
     critic: Annotated[
-        str | None, Option(help="trained, checks, self, oracle, human, again, none or MODEL; + chains them.")
+        str | None, Option(help="builtin, trained, checks, self, oracle, human, again, none or MODEL; + chains them.")
     ] = None,
     threshold: options.Threshold = None,
     precision: options.ModelPrecision = "auto",
@@ -98,6 +98,7 @@ def infer(
         cache=not no_cache,
         **settings,
     )
+    refiner.require_generator()
 
     def left_to_the_critic(record: Mapping[str, Any]) -> bool:
         """A larger --ask may give it to the person now. If not, the review's store gives it back."""

@@ -32,6 +32,7 @@ def review(
     triage = Triage(ask, sure)
     generator, critic = options.generator_for(generator, drafts), None if run else "none"
     refiner = Refiner(run, task=task, generator=generator, critic=critic, base_url=base_url, turns=turns)
+    refiner.require_generator()
     columns, draft_columns = split_columns(options.column_map(column), locate(refiner.task, input), drafts)
     problems = list(read_problems(refiner.task, input, columns))
     items = with_drafts(refiner.task, problems, drafts, draft_columns) if drafts else problems

@@ -50,7 +50,8 @@ class Chain:
     def __init__(self, *critics: Critic) -> None:
         self.critics = critics
         self.uses_gold = any(Traits.of(critic).uses_gold for critic in critics)
-        self.gives_scores = any(Traits.of(critic).threshold is not None for critic in critics)
+        thresholds = [Traits.of(critic).threshold for critic in critics]
+        self.threshold = next((threshold for threshold in reversed(thresholds) if threshold is not None), None)
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback | Exception]:
         results: list[Feedback | Exception] = [Feedback("accept")] * len(traces)
@@ -61,7 +62,7 @@ class Chain:
             ):
                 earlier = results[index]
                 if isinstance(result, Feedback) and isinstance(earlier, Feedback) and result.p_wrong is None:
-                    certain = 1.0 if self.gives_scores else None
+                    certain = None if self.threshold is None else 1.0
                     result = replace(result, p_wrong=earlier.p_wrong if result.verdict == "accept" else certain)
                 results[index] = result
         return results

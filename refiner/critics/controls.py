@@ -10,7 +10,8 @@ class Blanked:
 
     def __init__(self, critic: Critic) -> None:
         self.critic = critic
-        self.uses_gold = Traits.of(critic).uses_gold
+        traits = Traits.of(critic)
+        self.uses_gold, self.threshold, self.batch_size = traits.uses_gold, traits.threshold, traits.batch_size
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback | Exception]:
         return [

@@ -6,6 +6,7 @@ from pathlib import Path
 from refiner.models.budget import Budget
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT, Endpoint
 from refiner.models.function import FunctionModel
+from refiner.runtime.threads import one_call_at_a_time
 from refiner.types import InputError, Model
 
 __all__ = ["Budget", "Endpoint", "ModelSpec", "open_model"]
@@ -29,7 +30,7 @@ def open_model(
     if isinstance(spec, str | Path):
         from refiner.models.local import LocalModel
 
-        return LocalModel(spec)
+        return one_call_at_a_time(LocalModel(spec), "complete")
     if isinstance(spec, Model):
         return spec
     if callable(spec):

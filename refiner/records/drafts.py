@@ -14,7 +14,7 @@ from refiner.loop import make_turn
 from refiner.models.replies import content_text
 from refiner.records.traces import load_trace
 from refiner.tasks.base import Task
-from refiner.tasks.reading import Columns, row_id
+from refiner.tasks.reading import Columns, as_problem, row_id
 from refiner.types import Draft, InputError, Problem, Trace
 
 _MESSAGES_AS_TEXT = re.compile(r"""\s*\[?\s*\{\s*["'](role|content)["']\s*:""")
@@ -81,6 +81,22 @@ def with_completion(task: Task, problem: Problem, row: Mapping[str, Any]) -> Pro
     if others:
         log.warning("problem %s has several drafts, and %s", problem.id, _SEVERAL)
     return _opened(task, problem, first)
+
+
+def paired(task: Task, questions: str | Iterable[str], drafts: str | Iterable[str]) -> list[tuple[Problem, str]]:
+    """A program's drafts, each with its problem: one question may stand for all."""
+    texts = _texts(drafts, "draft")
+    asked = _texts(questions, "question") * (len(texts) if isinstance(questions, str) else 1)
+    if len(asked) != len(texts):
+        raise InputError(f"there are {len(asked)} questions and {len(texts)} drafts: give a draft for each question")
+    return [(as_problem(task, index, question), texts[index]) for index, question in enumerate(asked)]
+
+
+def _texts(given: str | Iterable[str], what: str) -> list[str]:
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
+    if others := [text for text in texts if not isinstance(text, str)]:
+        raise InputError(f"a {what} must be text, not {type(others[0]).__name__}")
+    return list(map(str, texts))
 
 
 def split_columns(

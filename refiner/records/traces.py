@@ -33,6 +33,7 @@ def dump_trace(trace: Trace) -> dict[str, Any]:
         "answer": trace.answer,
         "p_wrong": trace.p_wrong,
         "unsure": trace.unsure,
+        "threshold": trace.threshold,
         "stop_reason": trace.stop_reason,
         "chosen": trace.chosen,
         "question": trace.problem.question,
@@ -71,6 +72,7 @@ def load_trace(record: Mapping[str, Any]) -> Trace:
         record.get("method", ""),
         record.get("used_gold", False),
         list(record.get("notes", ())),
+        record.get("threshold"),
     )
 
 
