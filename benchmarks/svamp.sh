@@ -27,7 +27,7 @@ both() { # NAME; the run of that name, with its critic and with the checks
 }
 
 train ""
-grep -q '"format": 2' "$run/calibration.json" || { echo "$run has an earlier release's critic: choose another RUN" >&2; exit 2; }
+grep -q '"format": [23]' "$run/calibration.json" || { echo "$run has an earlier release's critic: choose another RUN" >&2; exit 2; }
 row "" trained --critic trained
 refiner eval "$traces/trained.jsonl" --gold "$test" --html "$traces/report.html"
 

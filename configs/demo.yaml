@@ -16,4 +16,4 @@ trim_head: true
 max_output: 24
 beams: 4
 critic_beams: 4
-false_alarms: 0.3
+false_positive_rate: 0.3

@@ -19,4 +19,4 @@ trim_head: true
 max_output: 32
 beams: 6
 critic_beams: 6
-false_alarms: 0.05
+false_positive_rate: 0.05

@@ -6,7 +6,16 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from refiner.files import parse_yaml_value, read_yaml, validate
 from refiner.types import InputError
@@ -14,6 +23,7 @@ from refiner.types import InputError
 Stage = Literal["warmup", "critic", "interact", "calibrate"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 Share = Annotated[float, Field(ge=0, le=1)]
+_FORMER_KEYS = {"false_alarms": "false_positive_rate"}
 
 
 class Tuning(BaseModel):
@@ -39,7 +49,7 @@ class Tuning(BaseModel):
     @classmethod
     def _no_fp16(cls, value: Any) -> Any:
         if value in ("fp16", "float16"):
-            raise ValueError("T5 overflows in fp16 and its loss turns to NaN: use bf16, or fp32")
+            raise ValueError("models overflow in fp16 and their loss turns to NaN: use bf16, or fp32")
         return value
 
 
@@ -68,7 +78,7 @@ class Config(Tuning):
     critic_data: str | None = None
     critic_data_epochs: PositiveInt = 2
     critic_beams: NonNegativeInt = 0
-    false_alarms: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    false_positive_rate: Annotated[float, Field(gt=0, lt=1)] = 0.2
 
     interact_problems: PositiveInt = 2000
     interact_rounds: PositiveInt = 1
@@ -82,6 +92,12 @@ class Config(Tuning):
     trim_head: bool = False
     max_output: PositiveInt = 128
     beams: PositiveInt = 4
+
+    @model_validator(mode="before")
+    @classmethod
+    def _renamed(cls, values: Any) -> Any:
+        """Where a setting has both of its names, the later one holds: an override comes after its preset."""
+        return {_FORMER_KEYS.get(k, k): value for k, value in values.items()} if isinstance(values, dict) else values
 
     @field_validator("stages", mode="before")
     @classmethod

@@ -5,18 +5,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from refiner.config import Config, Stage
+from refiner.critics.calibration import Calibration
+from refiner.critics.trained import TrainedCritic
+from refiner.critics.verifier import Verifier
 from refiner.files import read_versioned, validate
+from refiner.models.trainable import TrainableModel, load_trainable, read_settings
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
 from refiner.types import InputError, Precision
 
 if TYPE_CHECKING:
-    from refiner.critics.trained import TrainedCritic
     from refiner.generators.trained import TrainedGenerator
-    from refiner.models.seq2seq.model import Seq2Seq
 
 FORMAT = 1
-CALIBRATION_FORMAT = 2
 RECORD = "run.json"
 CALIBRATION = "calibration.json"
 MAKES: dict[Stage, str] = {"warmup": "warmup", "critic": "critic", "interact": "generator", "calibrate": CALIBRATION}
@@ -56,26 +57,14 @@ class Run:
         model = self._model(part or ("generator" if self.has("generator") else "warmup"))
         return TrainedGenerator(task, model, self.config.draft_in, self.config.beams)
 
-    def critic(self, task: Task, calibrated: bool = True) -> "TrainedCritic":
-        from refiner.critics.trained import Calibration, TrainedCritic
-        from refiner.critics.verifier import Judge
-        from refiner.models.seq2seq.model import read_settings
-
+    def critic(self, task: Task, calibrated: bool = True) -> TrainedCritic:
         model, settings = self._model("critic"), read_settings(self.path / "critic")
-        calibration, weighs = Calibration(), True
-        if calibrated:
-            saved = read_versioned(self._finished(CALIBRATION), CALIBRATION_FORMAT)
-            # Format 1 was fitted to solutions that were not weighed, and had no weight for being a revision.
-            weighs = saved["format"] > 1
-            weights = (*saved["weights"], *[0.0] * (not weighs))
-            calibration = Calibration(weights, saved["bias"], saved["threshold"])
-        judge = Judge(task, model, self.config.draft_in, self.config.critic_beams, weighs)
-        return TrainedCritic(judge, settings["located"], settings["whole"], calibration)
+        calibration = Calibration.load(self._finished(CALIBRATION)) if calibrated else Calibration()
+        verifier = Verifier(task, model, self.config.draft_in, self.config.critic_beams, weighs=calibration.format > 1)
+        return TrainedCritic(verifier, settings["located"], settings["whole"], calibration)
 
-    def _model(self, part: str) -> "Seq2Seq":
-        from refiner.models.seq2seq.model import Seq2Seq
-
-        return Seq2Seq.load(self._finished(part), self.config.max_input, self.config.max_output, self.precision)
+    def _model(self, part: str) -> TrainableModel:
+        return load_trainable(self._finished(part), self.config.max_input, self.config.max_output, self.precision)
 
     def _finished(self, part: str) -> Path:
         if not self.has(part):

@@ -145,7 +145,7 @@ def test_a_format_2_calibration_opens(tiny_run, tmp_path):
     shutil.copytree(tiny_run, tmp_path / "run")
     stored = json.loads(Path(shutil.copy(STORED / "2" / "calibration.json", tmp_path / "run")).read_text())
     calibration = Refiner(tmp_path / "run").critic.calibration
-    assert (list(calibration.weights), calibration.threshold) == (stored["weights"], stored["threshold"])
+    assert (list(calibration.weights.values()), calibration.threshold) == (stored["weights"], stored["threshold"])
     (tmp_path / "run" / "calibration.json").write_text(json.dumps(stored | {"format": 99}))
     with pytest.raises(InputError, match="upgrade"):
         Refiner(tmp_path / "run")

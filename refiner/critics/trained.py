@@ -1,87 +1,93 @@
-"""A run's critic: a calibrated probability that a draft is wrong and, if it likely is, well-formed flaws."""
+"""A run's critic. The verifier gives a draft's features, the calibration its `p_wrong`, and this the feedback."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache
 
 from data_gen.flaws import UNREADABLE, parse_flaws, render_flaws
-from refiner.critics.verifier import Judge, Signs
+from refiner.critics.calibration import Calibration
+from refiner.critics.verifier import Verifier
 from refiner.models.examples import END, WRONG, Prompt
-from refiner.models.seq2seq.search import Allowed
 from refiner.tasks.parts import Repair
 from refiner.types import Feedback, Flaw, Trace
 
 _MOST_FLAWS = 3
 
 
-@dataclass(frozen=True)
-class Calibration:
-    weights: tuple[float, ...] = (1.0, 0.0, 0.0)
-    """One for each of the `Signs`."""
-    bias: float = 0.0
-    threshold: float = 0.5
-    """A draft with a higher `p_wrong` is sent back."""
-
-    def p_wrong(self, signs: Signs | None) -> float:
-        if signs is None:
-            return 1.0
-        odds = self.bias + sum(weight * sign for weight, sign in zip(self.weights, signs, strict=True))
-        return 1 / (1 + math.exp(-max(min(odds, 30), -30)))
-
-
 class TrainedCritic:
     """`located` and `whole` are the kinds of flaw that it learnt with a step and without one."""
 
-    def __init__(self, judge: Judge, located: Sequence[str], whole: Sequence[str], calibration: Calibration) -> None:
-        self.judge, self.task, self.model = judge, judge.task, judge.model
+    def __init__(
+        self, verifier: Verifier, located: Sequence[str], whole: Sequence[str], calibration: Calibration
+    ) -> None:
+        self.verifier, self.task, self.model = verifier, verifier.task, verifier.model
         self.located, self.whole, self.calibration = located, whole, calibration
         self.threshold = calibration.threshold
-        self._grammar = lru_cache(maxsize=None)(self._build_grammar)
+        self._openings = cache(self._list_openings)
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback]:
-        chances = [self.calibration.p_wrong(signs) for signs in self.judge.signs(traces)]
-        readable = [place for place, trace in enumerate(traces) if trace.turns[-1].answer is not None]
-        doubted = [place for place in readable if chances[place] > self.threshold]
-        flaws = dict(zip(doubted, self._flaws([traces[place] for place in doubted]), strict=True))
-        flaws |= {place: (Flaw(UNREADABLE),) for place in set(range(len(traces))) - set(readable)}
-        return [
-            Feedback("revise", render_flaws(flaws[place]), flaws[place], p) if place in flaws else Feedback.of((), p)
-            for place, p in enumerate(chances)
-        ]
+        p_wrong = [self.calibration.p_wrong(features) for features in self.verifier.features(traces)]
+        readable = {place: trace for place, trace in enumerate(traces) if trace.turns[-1].answer is not None}
+        rejected = {place: trace for place, trace in readable.items() if p_wrong[place] > self.threshold}
+        contrasts = self._contrasts(rejected)
+        flaws = contrasts | self._named({place: trace for place, trace in rejected.items() if place not in contrasts})
+        flaws |= {place: (Flaw(UNREADABLE),) for place in range(len(traces)) if place not in readable}
+        likelihoods = self._step_likelihoods(readable)
+        feedback = []
+        for place, (trace, p) in enumerate(zip(traces, p_wrong, strict=True)):
+            shares = _shares(likelihoods.get(place, [0.0] * len(trace.turns[-1].steps)), contrasts.get(place, ()))
+            mine, scores = flaws.get(place, ()), tuple(p * share for share in shares)
+            feedback.append(Feedback("revise" if place in flaws else "accept", render_flaws(mine), mine, p, scores))
+        return feedback
 
-    def _flaws(self, traces: Sequence[Trace]) -> list[tuple[Flaw, ...]]:
-        """Where each draft parts from the critic's own best solution; failing that, the flaw that the model names."""
-        contrasts = [
-            tuple(Repair.of(self.task).contrast(trace.problem, trace.turns[-1].text, rival)[:_MOST_FLAWS])
-            if rival
-            else ()
-            for trace, rival in zip(traces, self.judge.rivals(traces), strict=True)
-        ]
-        named = iter(self._named([trace for trace, flaws in zip(traces, contrasts, strict=True) if not flaws]))
-        return [flaws or next(named) for flaws in contrasts]
+    def _contrasts(self, traces: dict[int, Trace]) -> dict[int, tuple[Flaw, ...]]:
+        """Where each draft parts from the best candidate, if there is one and the task can tell."""
+        contrast, candidates = Repair.of(self.task).contrast, self.verifier.candidates(list(traces.values()))
+        return {
+            place: tuple(flaws[:_MOST_FLAWS])
+            for (place, trace), candidate in zip(traces.items(), candidates, strict=True)
+            if candidate and (flaws := contrast(trace.problem, trace.turns[-1].text, candidate))
+        }
 
-    def _named(self, traces: Sequence[Trace]) -> list[tuple[Flaw, ...]]:
+    def _named(self, traces: dict[int, Trace]) -> dict[int, tuple[Flaw, ...]]:
+        """The flaw that the model names."""
         if not (self.located or self.whole):
-            return [()] * len(traces)
-        prompts = [Prompt(p.problem, p.attached, f"{p.prefix} {WRONG}".strip()) for p in map(self.judge.prompt, traces)]
-        grammars = [self._grammar(max(len(trace.turns[-1].steps), 1)) for trace in traces]
-        found = []
-        for trace, prompt, outputs in zip(traces, prompts, self.model.write(prompts, allowed=grammars), strict=True):
-            self.model.charge(trace, prompt, outputs)
+            return dict.fromkeys(traces, ())
+        prompts = list(map(self._after_wrong, traces.values()))
+        openings = [self._openings(max(len(trace.turns[-1].steps), 1)) for trace in traces.values()]
+        found = {}
+        for place, prompt, outputs in zip(
+            traces, prompts, self.model.generate(prompts, openings=openings), strict=True
+        ):
+            self.model.record_usage(traces[place], prompt, outputs)
             head, _, hint = outputs[0].text.partition("(")
             hint = "" if outputs[0].cut_off else hint.removesuffix(")").strip()
-            found.append(tuple(Flaw(f.kind, f.step, hint) for f in parse_flaws(head, self.task.kinds) or ()))
+            found[place] = tuple(Flaw(f.kind, f.step, hint) for f in parse_flaws(head, self.task.kinds) or ())
         return found
 
-    def _build_grammar(self, steps: int) -> Allowed:
+    def _step_likelihoods(self, traces: dict[int, Trace]) -> dict[int, list[float]]:
+        """The log-probability that the model names each step, where it has a choice."""
+        asked = {place: trace for place, trace in traces.items() if self.located and len(trace.turns[-1].steps) > 1}
+        options = [[f"#{step}" for step in range(len(trace.turns[-1].steps))] for trace in asked.values()]
+        return dict(zip(asked, self.model.choose(list(map(self._after_wrong, asked.values())), options), strict=True))
+
+    def _after_wrong(self, trace: Trace) -> Prompt:
+        prompt = self.verifier.prompt(trace)
+        return replace(prompt, prefix=f"{prompt.prefix} {WRONG}".strip())
+
+    def _list_openings(self, steps: int) -> tuple[str, ...]:
         """Only a known kind at a step that exists; after a hinted kind's bracket, any words."""
         flaws = [Flaw(kind, step) for kind in self.located for step in range(steps)] + list(map(Flaw, self.whole))
-        following: dict[tuple[int, ...], set[int]] = {}
-        for flaw in flaws:
-            for ending in (END, " (")[: 1 + (flaw.kind in self.task.hinted)]:
-                tokens = self.model.tokens.of(render_flaws([flaw]) + ending)
-                for place, token in enumerate(tokens):
-                    following.setdefault(tokens[:place], set()).add(token)
-        end = self.model.tokens.end
-        return lambda written: [end] if end in written else sorted(following.get(written, ())) or None
+        hinted = [flaw for flaw in flaws if flaw.kind in self.task.hinted]
+        return (*(render_flaws([flaw]) + END for flaw in flaws), *(render_flaws([flaw]) + " (" for flaw in hinted))
+
+
+def _shares(likelihoods: Sequence[float], contrast: Sequence[Flaw]) -> list[float]:
+    """Each step's share of `p_wrong`. The first step that parts from the best candidate gets half outright."""
+    most = max(likelihoods, default=0.0)
+    weights = [math.exp(likelihood - most) for likelihood in likelihoods]
+    if steps := [flaw.step for flaw in contrast if flaw.step is not None and flaw.step < len(weights)]:
+        weights[min(steps)] += sum(weights)
+    total = sum(weights)
+    return [weight / total for weight in weights]

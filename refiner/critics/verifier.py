@@ -3,34 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from data_gen.arithmetic.numbers import same_number
+from refiner.critics.calibration import Features
 from refiner.loop import make_turn
-from refiner.models.examples import END, WRONG, DraftIn, Lesson, Prompt, review_prompt
-from refiner.models.seq2seq.model import Seq2Seq
+from refiner.models.examples import END, WRONG, DraftIn, Prompt, TrainingExample, review_prompt
+from refiner.models.trainable import TrainableModel
 from refiner.tasks.base import Task
 from refiner.tasks.parts import Notation
 from refiner.types import Answer, Problem, Trace
 
 _SURE = 1e-5
 _SETTLED = 0.65
-"""A draft this likely is the critic's own solution, and if its verdict agrees, a search for rivals would add little."""
+"""A draft this likely is the critic's own solution, and if its verdict agrees, a search would add little."""
 _NEGLIGIBLE = 1e-3
 _TRUST_IN_UNSEEN = 0.1
 """How often a solution that the search did not reach is taken to pass the verdict."""
 _REMEMBERED = 4096
-
-
-class Signs(NamedTuple):
-    """What speaks against a draft."""
-
-    verdict: float
-    """The log-odds of `wrong`."""
-    doubt: float
-    """The log-odds against its answer among the critic's solutions or, without `beams`, its loss per token."""
-    revised: float
-    """1 if it follows a draft that was sent back."""
 
 
 @dataclass(frozen=True)
@@ -43,20 +32,24 @@ class _Reading:
     verdict: float
 
 
-class Judge:
-    """Each of its own solutions counts as far as its verdict trusts it.
+class Verifier:
+    """Each candidate, a solution by the critic's own model, counts as far as its verdict trusts it.
 
     `weighs` is off for a calibration of format 1, which was fitted to their bare likelihoods.
     """
 
-    def __init__(self, task: Task, model: Seq2Seq, draft_in: DraftIn, beams: int, weighs: bool) -> None:
+    def __init__(self, task: Task, model: TrainableModel, draft_in: DraftIn, beams: int, weighs: bool) -> None:
         self.task, self.model, self.draft_in, self.beams, self.weighs = task, model, draft_in, beams, weighs
         self.notation = Notation.of(task)
         self._scores: dict[Prompt, list[float]] = {}
         self._solved: dict[str, list[_Reading]] = {}
 
-    def signs(self, traces: Sequence[Trace]) -> list[Signs | None]:
-        """For each trace's last draft; None for one with no answer, which is wrong whatever the model thinks."""
+    def features(self, traces: Sequence[Trace]) -> list[Features | None]:
+        """For each trace's last draft; None for one with no answer, which is wrong whatever the model thinks.
+
+        `verdict` is the log-odds of `wrong`. `disagreement` is the log-odds against its answer among the candidates
+        or, without `beams`, its loss per token. `revised` is 1 if it follows a draft that was sent back.
+        """
         if len(self._scores) + len(self._solved) > _REMEMBERED:
             self._scores.clear()
             self._solved.clear()
@@ -64,13 +57,17 @@ class Judge:
         readings = self._read(answered)
         self._solve([trace for trace, mine in zip(answered, readings, strict=True) if not self._settled(mine)])
         found = (
-            Signs(mine.verdict, self._doubt(trace.problem, mine), float(len(trace.turns) > 1))
+            {
+                "verdict": mine.verdict,
+                "disagreement": self._disagreement(trace.problem, mine),
+                "revised": float(len(trace.turns) > 1),
+            }
             for trace, mine in zip(answered, readings, strict=True)
         )
         return [None if trace.turns[-1].answer is None else next(found) for trace in traces]
 
-    def rivals(self, traces: Sequence[Trace]) -> list[str | None]:
-        """For each trace, the best of the critic's own solutions whose answer has not been tried."""
+    def candidates(self, traces: Sequence[Trace]) -> list[str | None]:
+        """For each trace, the best candidate whose answer has not been tried."""
         if not (self.beams and self.weighs):
             return [None] * len(traces)
         self._solve(traces)
@@ -91,7 +88,7 @@ class Judge:
     def _weight(self, reading: _Reading) -> float:
         return reading.chance / (1 + math.exp(reading.verdict)) if self.weighs else reading.chance
 
-    def _doubt(self, problem: Problem, mine: _Reading) -> float:
+    def _disagreement(self, problem: Problem, mine: _Reading) -> float:
         if not self.beams:
             return mine.loss
         solutions = [] if self._settled(mine) else self._solved[problem.question]
@@ -105,34 +102,34 @@ class Judge:
     def _read(self, traces: Sequence[Trace]) -> list[_Reading]:
         prompts = list(map(self.prompt, traces))
         new = {prompt: trace for prompt, trace in zip(prompts, traces, strict=True) if prompt not in self._scores}
-        lessons = {prompt: self._lessons(prompt, trace) for prompt, trace in new.items()}
-        scores = iter(self.model.score([lesson for mine in lessons.values() for lesson in mine]))
-        self._scores |= {prompt: [score for _ in mine for score in next(scores)] for prompt, mine in lessons.items()}
+        examples = {prompt: self._examples(prompt, trace) for prompt, trace in new.items()}
+        scores = iter(self.model.score([example for mine in examples.values() for example in mine]))
+        self._scores |= {prompt: [score for _ in mine for score in next(scores)] for prompt, mine in examples.items()}
         for trace, prompt in zip(traces, prompts, strict=True):
-            self.model.charge(trace, prompt)
+            self.model.record_usage(trace, prompt)
         return [self._reading(trace, self._scores[prompt]) for trace, prompt in zip(traces, prompts, strict=True)]
 
-    def _lessons(self, prompt: Prompt, trace: Trace) -> list[Lesson]:
+    def _examples(self, prompt: Prompt, trace: Trace) -> list[TrainingExample]:
         """Their tokens begin with the draft's and end with the verdict's."""
         if self.draft_in == "decoder":
-            return [Lesson(prompt, WRONG, whole=True)]
-        return [Lesson(Prompt(prompt.problem), self._encoded(trace) + END), Lesson(prompt, WRONG)]
+            return [TrainingExample(prompt, WRONG, whole=True)]
+        return [TrainingExample(Prompt(prompt.problem), self._encoded(trace) + END), TrainingExample(prompt, WRONG)]
 
     def _reading(self, trace: Trace, scores: Sequence[float]) -> _Reading:
         turn, encoded = trace.turns[-1], self._encoded(trace)
-        draft = scores[: len(self.model.tokens.of(encoded + END))]
+        draft = scores[: self.model.count_tokens(encoded + END)]
         # The notation has no room for a slip in the arithmetic, so a draft with one is not what the critic would write.
         faithful = _same(self.task.answer(trace.problem, self.notation.decode(trace.problem, encoded)), turn.answer)
-        verdict = _log_odds(math.exp(sum(scores[-len(self.model.tokens.of(WRONG)) :])))
+        verdict = _log_odds(math.exp(sum(scores[-self.model.count_tokens(WRONG) :])))
         return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, -sum(draft) / len(draft), verdict)
 
     def _solve(self, traces: Sequence[Trace]) -> None:
         new = {t.problem.question: t for t in traces if t.problem.question not in self._solved}
         prompts = [Prompt(self.notation.source(trace.problem)) for trace in new.values()]
         attempts: dict[tuple[str, str], Trace] = {}
-        written = self.model.write(prompts, self.beams, least=_NEGLIGIBLE)
+        written = self.model.generate(prompts, self.beams, least=_NEGLIGIBLE)
         for trace, prompt, outputs in zip(new.values(), prompts, written, strict=True):
-            self.model.charge(trace, prompt, outputs)
+            self.model.record_usage(trace, prompt, outputs)
             problem = trace.problem
             for output in outputs:
                 turn = make_turn(self.task, problem, self.notation.decode(problem, output.text), output.cut_off)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import torch
 
-from refiner.models.examples import END, DraftIn, Lesson, Prompt, revision_prompt
-from refiner.models.seq2seq.model import Seq2Seq
+from refiner.models.examples import END, DraftIn, Prompt, TrainingExample, revision_prompt
+from refiner.models.trainable import TrainableModel
 from refiner.tasks.base import Task
 from refiner.tasks.parts import Notation, Repair
 from refiner.types import Draft, Flaw, Trace
@@ -15,7 +15,7 @@ from refiner.types import Draft, Flaw, Trace
 class TrainedGenerator:
     structured_feedback = True
 
-    def __init__(self, task: Task, model: Seq2Seq, draft_in: DraftIn, beams: int) -> None:
+    def __init__(self, task: Task, model: TrainableModel, draft_in: DraftIn, beams: int) -> None:
         self.task, self.model, self.draft_in, self.beams = task, model, draft_in, beams
         self.notation, self.repair = Notation.of(task), Repair.of(task)
 
@@ -33,9 +33,9 @@ class TrainedGenerator:
     def options(self, traces: Sequence[Trace], n: int, top_p: float | None = None) -> list[list[Draft]]:
         """The `n` likeliest next attempts at each trace, or `n` nucleus samples."""
         prompts = [self._prompt(trace) for trace in traces]
-        written = self.model.write(prompts, n, top_p=top_p)
+        written = self.model.generate(prompts, n, top_p=top_p)
         for trace, prompt, outputs in zip(traces, prompts, written, strict=True):
-            self.model.charge(trace, prompt, outputs)
+            self.model.record_usage(trace, prompt, outputs)
         return [
             [Draft(self.notation.decode(trace.problem, output.text), output.cut_off) for output in outputs]
             for trace, outputs in zip(traces, written, strict=True)
@@ -49,25 +49,25 @@ class TrainedGenerator:
         return revision_prompt(source, draft, _flaws(trace), self.draft_in)
 
     def _revise(self, traces: Sequence[Trace]) -> list[Draft | None]:
-        """The best new beam that obeys; else the likeliest new mending by rule; else the best new beam."""
+        """The best new beam that follows the feedback; else the likeliest new repair; else the best new beam."""
         beams = [self._new(*pair) for pair in zip(traces, self.options(traces, self.beams), strict=True)]
-        obedient = [
+        following = [
             next((d for d in drafts if self.repair.follows(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
             for t, drafts in zip(traces, beams, strict=True)
         ]
-        mended = iter(self._mend([trace for trace, draft in zip(traces, obedient, strict=True) if draft is None]))
-        return [draft or next(mended) or next(iter(mine), None) for draft, mine in zip(obedient, beams, strict=True)]
+        repaired = iter(self._repaired([t for t, draft in zip(traces, following, strict=True) if draft is None]))
+        return [draft or next(repaired) or next(iter(mine), None) for draft, mine in zip(following, beams, strict=True)]
 
-    def _mend(self, traces: Sequence[Trace]) -> list[Draft | None]:
-        offered, lessons = [], []
+    def _repaired(self, traces: Sequence[Trace]) -> list[Draft | None]:
+        offered, examples = [], []
         for trace in traces:
             problem, prompt = trace.problem, Prompt(self.notation.source(trace.problem))
             drafts = self._new(trace, map(Draft, self.repair.repairs(problem, trace.turns[-1].text, _flaws(trace))))
             offered.append(drafts)
-            lessons += [Lesson(prompt, self.notation.encode(problem, draft.text) + END) for draft in drafts]
+            examples += [TrainingExample(prompt, self.notation.encode(problem, draft.text) + END) for draft in drafts]
             if drafts:
-                self.model.charge(trace, prompt)
-        scores = map(sum, self.model.score(lessons))
+                self.model.record_usage(trace, prompt)
+        scores = map(sum, self.model.score(examples))
         likelihoods = [{draft: next(scores) for draft in drafts} for drafts in offered]
         return [max(mine, key=mine.__getitem__, default=None) for mine in likelihoods]
 

@@ -1,4 +1,4 @@
-"""Lessons as tensors, and their log-probabilities: the one forward pass behind both training and scoring."""
+"""Training examples as tensors, and their log-probabilities: the one forward pass behind both training and scoring."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from refiner.models.examples import END, Lesson, Prompt
-from refiner.models.loading import RELATIVE_POSITIONS
+from refiner.models.examples import END, Prompt, TrainingExample
+from refiner.models.seq2seq import has_fast_path
 
 IGNORED = -100
 _PACKED_TOKENS = 192
@@ -33,7 +33,7 @@ class Tokens:
     def __init__(self, tokenizer: Any, config: Any, max_input: int) -> None:
         self.tokenizer, self.max_input = tokenizer, max_input
         self.causal = not config.is_encoder_decoder
-        self.relative = config.model_type in RELATIVE_POSITIONS
+        self.relative = has_fast_path(config)
         """Positions are relative, so sequences can be packed side by side or padded on the left."""
         self.end: int = tokenizer.eos_token_id
         self.pad: int = self.end if tokenizer.pad_token_id is None else tokenizer.pad_token_id
@@ -59,12 +59,12 @@ class Tokens:
     def cuts(self, prompt: Prompt) -> bool:
         return len(self.of(prompt.problem)) > self.max_input
 
-    def rows(self, lessons: Sequence[Lesson]) -> list[Row]:
-        """Neighbours with the same encoder input share a row. The order of the lessons is kept."""
+    def rows(self, examples: Sequence[TrainingExample]) -> list[Row]:
+        """Neighbours with the same encoder input share a row. The order of the examples is kept."""
         rows: list[Row] = []
-        for lesson in lessons:
-            source, prefix = self.source(lesson.prompt), self.of(lesson.prompt.prefix)
-            sequence = (prefix + self.of(lesson.target), 0 if lesson.whole else len(prefix))
+        for example in examples:
+            source, prefix = self.source(example.prompt), self.of(example.prompt.prefix)
+            sequence = (prefix + self.of(example.target), 0 if example.whole else len(prefix))
             if self.relative and rows and rows[-1].source == source and rows[-1].length < _PACKED_TOKENS:
                 rows[-1] = Row(source, (*rows[-1].sequences, sequence))
             else:
@@ -110,10 +110,11 @@ class Head:
         self.tokens = torch.tensor(sorted(vocabulary)) if vocabulary else torch.arange(self.layer.out_features)
         """The token that each logit stands for."""
 
-    def log_probabilities(self, model: Any, batch: dict[str, Any]) -> Any:
-        """Of each label that is not ignored, row after row."""
+    def log_probabilities(self, model: Any, batch: dict[str, Any], among: Sequence[int] = ()) -> Any:
+        """Of each label that is not ignored, row after row; or of each of the tokens `among`, in that label's place."""
         counted = batch["labels"] != IGNORED
-        labels = batch["labels"][counted]
+        labels = batch["labels"][counted][:, None]
+        labels = labels.new_tensor([among] * len(labels)) if among else labels
         self.layer.forward = lambda hidden: self.logits(hidden[counted])
         try:
             logits = model(**{key: value for key, value in batch.items() if key != "labels"}, use_cache=False).logits
@@ -121,8 +122,8 @@ class Head:
             del self.layer.forward
         tokens = self.tokens.to(labels.device)
         places = torch.searchsorted(tokens, labels).clamp(max=len(tokens) - 1)
-        scores = logits.float().log_softmax(-1).gather(1, places[:, None])[:, 0]
-        return scores.where(tokens[places] == labels, -20.0)
+        scores = logits.float().log_softmax(-1).gather(1, places).where(tokens[places] == labels, -20.0)
+        return scores if among else scores[:, 0]
 
     def logits(self, hidden: Any) -> Any:
         if not self.trimmed:
@@ -142,7 +143,7 @@ def by_length(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
         yield batch
 
 
-def split_by_sequence(values: Sequence[float], rows: Sequence[Row]) -> list[list[list[float]]]:
+def split_by_sequence(values: Sequence[Any], rows: Sequence[Row]) -> list[list[list[Any]]]:
     """`log_probabilities`, for each row and each of its sequences."""
     counts = [[len(tokens) - given for tokens, given in row.sequences] for row in rows]
     ends = accumulate(count for row in counts for count in row)

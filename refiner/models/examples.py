@@ -29,7 +29,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingExample:
     """A prompt and the text that should follow. With `whole`, the prefix is learnt or scored too."""
 
     prompt: Prompt

@@ -9,10 +9,9 @@ import transformers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.activations import NewGELUActivation
 
+from refiner.models.seq2seq import has_fast_path
 from refiner.runtime.device import reuse_freed_memory
 from refiner.types import InputError
-
-RELATIVE_POSITIONS = ("t5", "mt5")
 
 
 def load_model(name: str | Path, dtype: Any = None, *, trainable: bool = False) -> tuple[Any, Any]:
@@ -25,8 +24,8 @@ def load_model(name: str | Path, dtype: Any = None, *, trainable: bool = False) 
     try:
         config = AutoConfig.from_pretrained(base, trust_remote_code=False)
         auto = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-        # T5's position bias keeps it out of the fused attention kernels, and their fallback is the slower one.
-        attention = "eager" if config.model_type in RELATIVE_POSITIONS else None
+        # A position bias keeps a model out of the fused attention kernels, and their fallback is the slower one.
+        attention = "eager" if has_fast_path(config) else None
         model = auto.from_pretrained(
             base,
             dtype=dtype or torch.float32,

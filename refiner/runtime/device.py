@@ -33,7 +33,7 @@ def supports_bf16(device: str) -> bool:
 
 
 def inference_dtype(device: str) -> Any:
-    """For frozen models. Never fp16, in which T5 overflows."""
+    """For frozen models. Never fp16, in which some of them overflow."""
     return torch.bfloat16 if supports_bf16(device) else torch.float32
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from refiner.config import Tuning, load_config
 from refiner.files import validate
-from refiner.models.examples import END, Lesson, Prompt
+from refiner.models.examples import END, Prompt, TrainingExample
 from refiner.runs import RECORD, Run
 from refiner.tasks import load_task
 from refiner.training.data import Data
 from refiner.types import InputError
 
-_FORMER_PRESET_VALUES = {"mwp_cpu": {"false_alarms": 0.3}, "mwp_gpu": {"false_alarms": 0.3}}
+_FORMER_PRESET_VALUES = {"mwp_cpu": {"false_positive_rate": 0.3}, "mwp_gpu": {"false_positive_rate": 0.3}}
 
 
 def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
@@ -45,14 +45,14 @@ def _former_values(config: str | Path, out: Path) -> dict[str, Any]:
 def finetune(model: str, pairs: Iterable[tuple[str, str]], out: str | Path, *, epochs: int = 1, **tuning: Any) -> Path:
     """Fine-tune any seq2seq or causal model on (prompt, target) pairs. Only the targets are learnt."""
     settings = validate(Tuning, tuning, "finetune")
-    lessons = [Lesson(Prompt(prompt), target + END) for prompt, target in pairs] * epochs
-    if not lessons:
+    examples = [TrainingExample(Prompt(prompt), target + END) for prompt, target in pairs] * epochs
+    if not examples:
         raise InputError("there are no pairs to train on")
     if Path(out).exists():
         raise InputError(f"{out} exists already: choose another folder")
 
     from refiner.training.tuning import tune
 
-    Random(settings.seed).shuffle(lessons)
-    tune(model, lessons, Path(out), settings)
+    Random(settings.seed).shuffle(examples)
+    tune(model, examples, Path(out), settings)
     return Path(out)

@@ -2,21 +2,20 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from random import Random
 from typing import Self
 
 from refiner.config import Config
+from refiner.critics.calibration import enough_to_calibrate
 from refiner.records.critic_data import CriticRow, read_critic_rows
 from refiner.tasks.base import Task
 from refiner.tasks.parts import Augmentation, Notation
 from refiner.tasks.reading import read_solved
 from refiner.types import Example, InputError
 
-FEWEST_DRAFTS = 5
-"""Right drafts, and wrong ones, that a calibration needs."""
 _MOST_FOR_DEV = 0.2
 _ROWS_FOR_DEV = 0.3
 
@@ -105,10 +104,6 @@ class Data:
             len(self.critic_rows),
             len(rows) - len(self.critic_rows),
         )
-
-
-def enough_to_calibrate(wrong: Sequence[bool]) -> bool:
-    return min(sum(wrong), len(wrong) - sum(wrong)) >= FEWEST_DRAFTS
 
 
 def rounds(config: Config) -> list[str]:

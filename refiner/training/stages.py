@@ -1,4 +1,4 @@
-"""The stages that teach a model. Each turns problems into lessons and calls `tune`."""
+"""The stages that train a model. Each turns problems into training examples and calls `tune`."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,17 @@ from typing import Any
 
 from data_gen.flaws import UNREADABLE, render_flaws
 from refiner.loop import make_turn
-from refiner.models.examples import END, REFLECTION, RIGHT, WRONG, Lesson, Prompt, review_prompt, revision_prompt
-from refiner.models.seq2seq.model import read_settings
+from refiner.models.examples import (
+    END,
+    REFLECTION,
+    RIGHT,
+    WRONG,
+    Prompt,
+    TrainingExample,
+    review_prompt,
+    revision_prompt,
+)
+from refiner.models.trainable import read_settings
 from refiner.records.critic_data import CriticRow, labelled, perturbed
 from refiner.records.reflections import reflector
 from refiner.runs import Run
@@ -34,15 +43,15 @@ def warmup(run: Run, data: Data) -> None:
     """The generator learns to solve. With RefAug, each solution is followed by a reflection."""
     config, task = run.config, data.task
     reflect = reflector(task, config.reflections, Random(config.seed))
-    lessons = []
+    pairs = []
     for example in data.draw(config.warmup_problems, "warmup", config.warmup_share):
         reflection = reflect(example)
-        lessons.append(_solving(task, example, f" {REFLECTION} {reflection}" if reflection else ""))
-    _teach(run, config.model, lessons, "warmup", task, reflects=bool(config.reflections))
+        pairs.append(_solving(task, example, f" {REFLECTION} {reflection}" if reflection else ""))
+    _train(run, config.model, pairs, "warmup", task, reflects=bool(config.reflections))
 
 
 def critic(run: Run, data: Data) -> None:
-    """The critic starts as the generator and goes on solving, while it learns to judge drafts of the same problems."""
+    """The critic starts as the generator and goes on solving, while it learns to verify drafts of the same problems."""
     config, task, rng = run.config, data.task, Random(f"{run.config.seed}:critic")
     examples = data.draw(config.critic_problems, "critic")
     explored = explore(
@@ -57,7 +66,7 @@ def critic(run: Run, data: Data) -> None:
     rows += data.critic_rows * config.critic_data_epochs
     if not rows:
         raise InputError("the critic has nothing to learn from: raise critic_problems, or give more critic_data")
-    lessons = [lesson for row in rows for lesson in _judging(run, task, row)]
+    pairs = [pair for row in rows for pair in _verifying(run, task, row)]
     start = Path(config.start_from or run.path) / "critic"
     start = start if config.start_from and start.exists() else run.path / "warmup"
     named = [row.flaws[0] for row in rows if row.flaws and row.flaws[0].kind != UNREADABLE]
@@ -66,7 +75,7 @@ def critic(run: Run, data: Data) -> None:
         "located": sorted({flaw.kind for flaw in named if flaw.step is not None}.union(known.get("located", ()))),
         "whole": sorted({flaw.kind for flaw in named if flaw.step is None}.union(known.get("whole", ()))),
     }
-    _teach(run, start, lessons, "critic", task, **kinds)
+    _train(run, start, pairs, "critic", task, **kinds)
 
 
 def interact(run: Run, data: Data) -> None:
@@ -90,36 +99,36 @@ def interact(run: Run, data: Data) -> None:
         ]
         mistakes = [rng.sample(rows, min(len(rows), _REVISIONS_PER_PROBLEM)) for rows in mistakes]
         feedback = iter(_feedback(run, task, [row for rows in mistakes for row in rows], rng))
-        lessons = []
+        pairs = []
         for example, rows in zip(examples, mistakes, strict=True):
-            lessons.append(solving := _solving(task, example))
+            pairs.append(solving := _solving(task, example))
             for row in rows:
                 draft = Notation.of(task).encode(row.problem, row.draft)
                 prompt = revision_prompt(solving.prompt.problem, draft, next(feedback), config.draft_in)
-                lessons.append(Lesson(prompt, solving.target))
-        _teach(run, run.path / before, lessons, part, task)
+                pairs.append(TrainingExample(prompt, solving.target))
+        _train(run, run.path / before, pairs, part, task)
         if before != "warmup" and is_main():
             shutil.rmtree(run.path / before)
 
 
-def _solving(task: Task, example: Example, after: str = "") -> Lesson:
+def _solving(task: Task, example: Example, after: str = "") -> TrainingExample:
     notation = Notation.of(task)
     draft = notation.encode(example.problem, example.steps or "")
-    return Lesson(Prompt(notation.source(example.problem)), draft + after + END)
+    return TrainingExample(Prompt(notation.source(example.problem)), draft + after + END)
 
 
-def _judging(run: Run, task: Task, row: CriticRow) -> Iterator[Lesson]:
+def _verifying(run: Run, task: Task, row: CriticRow) -> Iterator[TrainingExample]:
     notation = Notation.of(task)
     source, draft = notation.source(row.problem), notation.encode(row.problem, row.draft)
     prompt = review_prompt(source, draft, notation.evidence(row.problem, row.draft), run.config.draft_in)
     if row.wrong:
         flaws = [flaw if flaw.kind in task.hinted else replace(flaw, hint="") for flaw in row.flaws[:1]]
-        yield Lesson(prompt, f"{WRONG} {render_flaws(flaws)}{END}" if flaws else WRONG)
+        yield TrainingExample(prompt, f"{WRONG} {render_flaws(flaws)}{END}" if flaws else WRONG)
         return
     is_gold = row.draft == row.gold
     if is_gold and run.config.draft_in == "encoder":
-        yield Lesson(Prompt(source), draft + END)
-    yield Lesson(prompt, RIGHT, whole=is_gold)
+        yield TrainingExample(Prompt(source), draft + END)
+    yield TrainingExample(prompt, RIGHT, whole=is_gold)
 
 
 def _labelled(task: Task, example: Example, drafts: Sequence[str]) -> Iterator[CriticRow]:
@@ -153,9 +162,9 @@ def _noisy(task: Task, row: CriticRow, rng: Random) -> Sequence[Flaw]:
     return rng.choice([[mistaken], [mistaken], row.flaws[:1], task.check(row.problem, row.draft)[:1], []])
 
 
-def _teach(run: Run, start: str | Path, lessons: list[Lesson], part: str, task: Task, **settings: Any) -> None:
+def _train(run: Run, start: str | Path, pairs: list[TrainingExample], part: str, task: Task, **settings: Any) -> None:
     config = run.config
     flaws = [Flaw(kind, step) for kind in task.kinds for step in range(_STEPS_NAMED)]
     trim_to = [RIGHT, WRONG, *(render_flaws([flaw]) for flaw in flaws)] if config.trim_head else None
     metrics = run.path / "metrics.jsonl"
-    tune(start, lessons, run.path / part, config, trim_to=trim_to, settings=settings, metrics=metrics)
+    tune(start, pairs, run.path / part, config, trim_to=trim_to, settings=settings, metrics=metrics)

@@ -23,7 +23,7 @@ _COMPLETE = "complete"
 _BATCHES_A_BUCKET = 30
 
 
-class LessonTrainer(Trainer):
+class ExampleTrainer(Trainer):
     """The loss is the mean over all the tokens of a step, however ranks, accumulation and pieces share them out."""
 
     def __init__(

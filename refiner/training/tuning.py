@@ -15,13 +15,13 @@ from transformers import set_seed
 
 from refiner.config import Tuning
 from refiner.models.batches import Tokens
-from refiner.models.examples import END, Lesson
+from refiner.models.examples import END, TrainingExample
 from refiner.models.loading import load_model
-from refiner.models.seq2seq.model import SETTINGS, SETTINGS_FORMAT, read_settings
+from refiner.models.trainable import SETTINGS, SETTINGS_FORMAT, read_settings
 from refiner.runtime.device import keep_few_kernels, out_of_memory
 from refiner.runtime.progress import progress
 from refiner.runtime.ranks import is_main, join_ranks, rank_count
-from refiner.training.trainer import LessonTrainer, Watcher, last_checkpoint
+from refiner.training.trainer import ExampleTrainer, Watcher, last_checkpoint
 from refiner.types import InputError
 
 log = logging.getLogger("refiner")
@@ -29,7 +29,7 @@ log = logging.getLogger("refiner")
 
 def tune(
     start: str | Path,
-    lessons: Sequence[Lesson],
+    examples: Sequence[TrainingExample],
     out: Path,
     tuning: Tuning,
     *,
@@ -37,17 +37,17 @@ def tune(
     settings: Mapping[str, Any] | None = None,
     metrics: Path | None = None,
 ) -> None:
-    """One pass over the lessons, from the model `start`. `out` appears only when it is whole.
+    """One pass over the examples, from the model `start`. `out` appears only when it is whole.
 
     Called again after an interruption, it goes on from the last checkpoint, to the same weights. With `trim_to`,
-    the model can write only the tokens of those texts and of the lessons, which spares most of the output layer.
+    the model can write only the tokens of those texts and of the examples, which spares most of the output layer.
     """
-    if not lessons:
+    if not examples:
         raise InputError(f"there is nothing to train {out.name} on: give train=FILE, or generated_share=1")
     keep_few_kernels()
     while True:
         try:
-            return _tune(start, lessons, out, tuning, trim_to, settings, metrics)
+            return _tune(start, examples, out, tuning, trim_to, settings, metrics)
         except RuntimeError as error:
             if not out_of_memory(error):
                 raise
@@ -70,7 +70,7 @@ def _in_smaller_pieces(tuning: Tuning, stage: str) -> Tuning:
 
 def _tune(
     start: str | Path,
-    lessons: Sequence[Lesson],
+    examples: Sequence[TrainingExample],
     out: Path,
     tuning: Tuning,
     trim_to: Sequence[str] | None,
@@ -80,8 +80,8 @@ def _tune(
     set_seed(tuning.seed)
     model, tokenizer = load_model(start, trainable=True)
     tokens = Tokens(tokenizer, model.config, tuning.max_input)
-    _warn_of_losses(tokens, lessons)
-    rows = tokens.rows(lessons)
+    _warn_of_losses(tokens, examples)
+    rows = tokens.rows(examples)
     saved: dict[str, Any] = (
         read_settings(start) | dict(settings or {}) | {"format": SETTINGS_FORMAT, "vocabulary": None}
     )
@@ -92,7 +92,7 @@ def _tune(
     model = _make_trainable(model, tuning)
     work = out.with_name(f"{out.name}.partial")
     with progress(out.name) as bar:
-        trainer = LessonTrainer(model, tokens, saved["vocabulary"], rows, tuning, work)
+        trainer = ExampleTrainer(model, tokens, saved["vocabulary"], rows, tuning, work)
         trainer.add_callback(Watcher(bar, out.name, metrics))
         trainer.train(resume_from_checkpoint=last_checkpoint(work))
     trainer.save_model(str(work / "final"))
@@ -134,10 +134,10 @@ def _make_trainable(model: Any, tuning: Tuning) -> Any:
     return model
 
 
-def _warn_of_losses(tokens: Tokens, lessons: Sequence[Lesson]) -> None:
+def _warn_of_losses(tokens: Tokens, examples: Sequence[TrainingExample]) -> None:
     """Name what the model will never see: characters outside its vocabulary, and the middle of long problems."""
     unknown = tokens.tokenizer.unk_token_id
-    texts = (text for lesson in lessons for text in (lesson.prompt.problem, lesson.prompt.prefix, lesson.target))
+    texts = (text for example in examples for text in (example.prompt.problem, example.prompt.prefix, example.target))
     characters = Counter(character for text in texts for character in set(text.replace(END, "")) if character != " ")
     lost = [
         f"{character!r} ({count} texts)"
@@ -147,5 +147,5 @@ def _warn_of_losses(tokens: Tokens, lessons: Sequence[Lesson]) -> None:
     ]
     if lost:
         log.warning("the model's tokenizer loses these characters: %s", ", ".join(lost[:20]))
-    if cut := len({lesson.prompt.problem for lesson in lessons if tokens.cuts(lesson.prompt)}):
+    if cut := len({example.prompt.problem for example in examples if tokens.cuts(example.prompt)}):
         log.warning("%d problems are longer than max_input=%d tokens, so their middle is cut", cut, tokens.max_input)

@@ -1,35 +1,50 @@
-import pytest
+import json
+from dataclasses import replace
+from itertools import islice
+from random import Random
 
-from refiner import Feedback, Problem, Refiner, Trace, generate_problems
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from refiner import Feedback, Flaw, Problem, Refiner, Trace, generate_problems, train
 from refiner.loop import make_turn
+from refiner.records.critic_data import CriticRow, dump_row, rule_rows
+from refiner.runs import Run
+from refiner.tasks import Repair, load_task
 
 
 @pytest.mark.parametrize("beams", [0, 4])
 def test_feedback_is_always_well_formed_and_no_revision_repeats(tiny_run, beams):
     refiner = Refiner(tiny_run, threshold=0)
-    refiner.critic.judge.beams = beams
+    refiner.critic.verifier.beams = beams
     traces = list(refiner.refine(example.problem for example in generate_problems("mwp", 30)))
     assert any(len(trace.turns) > 1 for trace in traces)
     for trace in traces:
         assert len({turn.answer for turn in trace.turns}) == len(trace.turns)
         for turn in trace.turns:
             assert turn.feedback.flaws
-            assert turn.feedback == Feedback.of(turn.feedback.flaws, turn.feedback.p_wrong)
+            assert replace(turn.feedback, step_scores=None) == Feedback.of(turn.feedback.flaws, turn.feedback.p_wrong)
+            assert len(turn.feedback.step_scores) == len(turn.steps)
+            assert sum(turn.feedback.step_scores) == pytest.approx(turn.feedback.p_wrong)
             for flaw in turn.feedback.flaws:
                 assert flaw.kind == "unreadable" or (flaw.kind in refiner.task.kinds and flaw.step < len(turn.steps))
 
 
-def test_mending_the_flaws_leads_to_the_critics_own_solution(tiny_run):
+def test_repairing_the_flaws_leads_to_the_critics_own_solution(tiny_run):
     refiner = Refiner(tiny_run, threshold=0, turns=0)
     traces = list(refiner.refine(example.problem for example in generate_problems("mwp", 30)))
     traces = [Trace(trace.problem, trace.turns) for trace in traces if trace.answer is not None]
-    pairs = [(trace, rival) for trace, rival in zip(traces, refiner.critic.judge.rivals(traces), strict=True) if rival]
+    pairs = [
+        (trace, candidate)
+        for trace, candidate in zip(traces, refiner.critic.verifier.candidates(traces), strict=True)
+        if candidate
+    ]
     assert len(pairs) > 10
     reached = []
-    for trace, rival in pairs:
+    for trace, candidate in pairs:
         problem, [turn] = trace.problem, trace.turns
-        mended = refiner.task.mendings(problem, turn.text, turn.feedback.flaws)
-        reached.append(any(refiner.task.repeats(problem, rival, draft) for draft in mended))
+        repaired = Repair.of(refiner.task).repairs(problem, turn.text, turn.feedback.flaws)
+        reached.append(any(Repair.of(refiner.task).repeats(problem, candidate, draft) for draft in repaired))
     assert sum(reached) > 0.8 * len(pairs)
 
 
@@ -42,3 +57,35 @@ def test_feedback_is_short_and_blames_no_step_that_was_not_written(tiny_run, dra
     [feedback] = refiner.critic.review([Trace(problem, [make_turn(refiner.task, problem, draft)])])
     assert len(feedback.flaws) == len(kinds)
     assert kinds[0] in {flaw.kind for flaw in feedback.flaws}
+
+
+def trained_on(rows, task, tiny, tiny_run, folder):
+    (folder / "rows.jsonl").write_text("\n".join(json.dumps(dump_row(task, row)) for row in rows))
+    settings = {"critic_data": folder / "rows.jsonl", "critic_problems": 0, "critic_beams": 0, "batch_size": 16}
+    run = train("demo", folder / "run", start_from=tiny_run, stages="critic", **tiny | settings)
+    return Run.open(run, "fp32").critic(task, calibrated=False)
+
+
+def reviews(critic, rows):
+    return critic.review([Trace(row.problem, [make_turn(critic.task, row.problem, row.draft)]) for row in rows])
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_it_beats_chance_unless_its_labels_are_shuffled(tiny, tiny_run, tmp_path, shuffled):
+    task = load_task("mwp")
+    rows = list(rule_rows(task, islice(task.generate(1, simple=True), 800), 0, 1))
+    rows = [replace(row, gold=None) for row in rows if task.answer(row.problem, row.draft) is not None]
+    learnt, held_out = rows[:-600], rows[-600:]
+    labels = Random(0).sample(learnt, len(learnt)) if shuffled else learnt
+    learnt = [replace(row, wrong=label.wrong, flaws=label.flaws) for row, label in zip(learnt, labels, strict=True)]
+    found = reviews(trained_on(learnt, task, tiny, tiny_run, tmp_path), held_out)
+    auroc = roc_auc_score([row.wrong for row in held_out], [feedback.p_wrong for feedback in found])
+    assert (auroc > 0.63) != shuffled
+
+
+def test_step_scores_point_at_the_step_that_it_learnt_to_blame(tiny, tiny_run, tmp_path):
+    problem, blamed = Problem(0, "Take 30, 4, 5 and 6."), {"30 + 4 + 5 + 6": 1, "30 / 4 / 5 / 6": 2}
+    rows = [CriticRow(problem, draft, True, (Flaw("wrong_operator", step),)) for draft, step in blamed.items()]
+    critic = trained_on(rows * 900, load_task("mwp"), tiny, tiny_run, tmp_path)
+    for step, feedback in zip(blamed.values(), reviews(critic, rows), strict=True):
+        assert feedback.step_scores[step] > 0.6 * feedback.p_wrong

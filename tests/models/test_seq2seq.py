@@ -5,7 +5,7 @@ import torch
 
 from refiner import Flaw, InputError, Refiner
 from refiner.models.batches import Head
-from refiner.models.examples import END, Lesson, Prompt, revision_prompt
+from refiner.models.examples import END, Prompt, TrainingExample, revision_prompt
 from refiner.models.seq2seq import int8
 from refiner.models.seq2seq.model import Seq2Seq
 from refiner.models.seq2seq.search import Search
@@ -19,23 +19,24 @@ def model(tiny_run):
 
 
 def test_drafts_packed_behind_one_encoder_pass_score_as_they_do_alone(model):
-    lessons = [
-        Lesson(Prompt(PROBLEM, prefix=prefix), f"B less C{END}") for prefix in ("", "fix B plus C | wrong =", "B")
+    examples = [
+        TrainingExample(Prompt(PROBLEM, prefix=prefix), f"B less C{END}")
+        for prefix in ("", "fix B plus C | wrong =", "B")
     ]
-    assert len(model.tokens.rows(lessons)) == 1
-    for packed, lesson in zip(model.score(lessons), lessons, strict=True):
-        assert packed == pytest.approx(model.score([lesson])[0], abs=1e-3)
+    assert len(model.tokens.rows(examples)) == 1
+    for packed, example in zip(model.score(examples), examples, strict=True):
+        assert packed == pytest.approx(model.score([example])[0], abs=1e-3)
 
 
 @pytest.mark.parametrize("band", [1, 24])
 def test_a_batch_of_unequal_prefixes_writes_what_each_would_alone(model, band, monkeypatch):
     monkeypatch.setattr("refiner.models.seq2seq.t5._CPU_BAND", band)
     prompts = [Prompt(PROBLEM, prefix="fix B plus C times D | #0 wrong operator ="), Prompt("B cups.", prefix="B")]
-    for outputs, prompt in zip(model.write(prompts, 2), prompts, strict=True):
-        alone = model.write([prompt], 2)[0]
+    for outputs, prompt in zip(model.generate(prompts, 2), prompts, strict=True):
+        alone = model.generate([prompt], 2)[0]
         assert [output.text for output in outputs] == [output.text for output in alone]
         assert outputs[0].log_probability == pytest.approx(
-            sum(model.score([Lesson(prompt, alone[0].text + END)])[0]), abs=1e-2
+            sum(model.score([TrainingExample(prompt, alone[0].text + END)])[0]), abs=1e-2
         )
 
 
@@ -53,18 +54,18 @@ def test_the_user_is_told_of_a_cut(tiny_run):
 
 
 def test_a_search_that_gives_up_on_unlikely_outputs_keeps_the_others(model):
-    [every] = model.write([Prompt(PROBLEM)], 6)
+    [every] = model.generate([Prompt(PROBLEM)], 6)
     bar = (every[2].log_probability + every[3].log_probability) / 2
-    [likely] = model.write([Prompt(PROBLEM)], 6, least=math.exp(bar))
+    [likely] = model.generate([Prompt(PROBLEM)], 6, least=math.exp(bar))
     assert [output.text for output in likely] == [output.text for output in every[:3]]
-    assert model.write([Prompt(PROBLEM)], 6, least=1) == [[]]
+    assert model.generate([Prompt(PROBLEM)], 6, least=1) == [[]]
 
 
 @pytest.mark.parametrize("n", [1, 3])
 def test_our_search_finds_what_transformers_finds(model, n):
     model.head = Head(model.model, None)  # `generate` knows nothing of a trimmed head.
     prompt = Prompt(PROBLEM, prefix="fix B plus C | wrong =")
-    ours = model.write([prompt], n)[0]
+    ours = model.generate([prompt], n)[0]
     start = torch.tensor([[model.tokens.start, *model.tokens.of(prompt.prefix)]], device=model.model.device)
     with torch.no_grad():
         encoded = model.encoder([model.tokens.source(prompt)])
@@ -75,12 +76,12 @@ def test_our_search_finds_what_transformers_finds(model, n):
 @pytest.mark.skipif(not int8.available() or torch.cuda.is_available(), reason="int8 is for an x86 CPU")
 def test_int8_is_the_default_stays_near_fp32_and_ignores_the_rest_of_the_batch(model, tiny_run):
     rounded = Seq2Seq.load(tiny_run / "generator", 32, 10)
-    lessons = [Lesson(Prompt(text), f"B less C{END}") for text in (PROBLEM, "B cups. " * 5)]
-    together, exact = rounded.score(lessons)[0], model.score(lessons)[0]
+    examples = [TrainingExample(Prompt(text), f"B less C{END}") for text in (PROBLEM, "B cups. " * 5)]
+    together, exact = rounded.score(examples)[0], model.score(examples)[0]
     assert rounded.precision == "int8"
     assert together != exact
     assert together == pytest.approx(exact, abs=0.15)
-    assert Seq2Seq.load(tiny_run / "generator", 32, 10).score(lessons[:1])[0] == pytest.approx(together, abs=0.02)
+    assert Seq2Seq.load(tiny_run / "generator", 32, 10).score(examples[:1])[0] == pytest.approx(together, abs=0.02)
 
 
 def test_without_int8_kernels_auto_falls_back_and_asking_is_refused(tiny_run, monkeypatch):
@@ -94,8 +95,8 @@ def test_without_int8_kernels_auto_falls_back_and_asking_is_refused(tiny_run, mo
 
 def test_a_batch_that_does_not_fit_is_done_in_halves(model, monkeypatch):
     prompts = [Prompt("It rains. " * n + PROBLEM) for n in range(5)]
-    lessons = [Lesson(prompt, f"B{END}") for prompt in prompts]
-    texts, scores, encoder = [o[0].text for o in model.write(prompts)], model.score(lessons), model.encoder
+    examples = [TrainingExample(prompt, f"B{END}") for prompt in prompts]
+    texts, scores, encoder = [o[0].text for o in model.generate(prompts)], model.score(examples), model.encoder
 
     def cramped(sources):
         if len(sources) > 2:
@@ -103,5 +104,13 @@ def test_a_batch_that_does_not_fit_is_done_in_halves(model, monkeypatch):
         return encoder(sources)
 
     monkeypatch.setattr(model, "encoder", cramped)
-    assert [outputs[0].text for outputs in model.write(prompts)] == texts
-    torch.testing.assert_close(model.score(lessons), scores, atol=1e-3, rtol=0)
+    assert [outputs[0].text for outputs in model.generate(prompts)] == texts
+    torch.testing.assert_close(model.score(examples), scores, atol=1e-3, rtol=0)
+
+
+def test_choosing_among_options_is_scoring_each(model):
+    prompts = [Prompt(PROBLEM, prefix=f"B less C{END} wrong"), Prompt("B cups.", prefix="wrong")]
+    options = [[f"#{step}" for step in range(12)], ["B", "B less", "C"]]
+    for prompt, mine, found in zip(prompts, options, model.choose(prompts, options), strict=True):
+        alone = [sum(model.score([TrainingExample(prompt, option)])[0]) for option in mine]
+        assert found == pytest.approx(alone, abs=1e-3)

@@ -83,7 +83,7 @@ def test_the_critic_is_trained_further_and_calibrated_on_recorded_drafts(tiny, t
     assert cli("data", "--task", "mwp", "--input", gold, "--drafts", drafts, "--out", rows).code == 0
 
     own = tiny | {"start_from": tiny_run, "critic_data": rows}
-    run = train("demo", tmp_path / "calibrated", stages="calibrate", false_alarms=0.1, **own)
+    run = train("demo", tmp_path / "calibrated", stages="calibrate", false_positive_rate=0.1, **own)
     traces = cli(
         "infer", "--run", run, "--input", gold, "--drafts", drafts, "--precision", tiny["precision"]
     ).out.splitlines()

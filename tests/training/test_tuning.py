@@ -9,11 +9,11 @@ from safetensors.torch import load_file
 
 from refiner import InputError, finetune
 from refiner.models.batches import IGNORED, Head, Tokens
-from refiner.models.examples import END, Lesson, Prompt
+from refiner.models.examples import END, Prompt, TrainingExample
 from refiner.models.loading import load_model
 from refiner.models.seq2seq.model import Seq2Seq
 from refiner.training import tuning
-from refiner.training.trainer import LessonTrainer
+from refiner.training.trainer import ExampleTrainer
 from tests.one_step import gradients
 from tests.tiny_models import save_bart, save_gpt2
 
@@ -54,7 +54,7 @@ def test_checkpoints_give_the_same_logits_in_plain_transformers_and_peft(tiny, t
 def test_five_steps_and_five_more_give_the_weights_of_ten(tiny, tmp_path, monkeypatch, rank):
     settings = FAST | {"save_steps": 5, "dropout": True, "lora_rank": rank}
     whole = finetune(tiny["model"], PAIRS, tmp_path / "whole", **settings)
-    steps, loss = [], LessonTrainer.compute_loss
+    steps, loss = [], ExampleTrainer.compute_loss
 
     def dying(trainer, *given, **named):
         steps.append(trainer.state.global_step)
@@ -62,7 +62,7 @@ def test_five_steps_and_five_more_give_the_weights_of_ten(tiny, tmp_path, monkey
             raise KeyboardInterrupt
         return loss(trainer, *given, **named)
 
-    monkeypatch.setattr(LessonTrainer, "compute_loss", dying)
+    monkeypatch.setattr(ExampleTrainer, "compute_loss", dying)
     with pytest.raises(KeyboardInterrupt):
         finetune(tiny["model"], PAIRS, tmp_path / "resumed", **settings)
     (tmp_path / "resumed.partial" / "checkpoint-9").mkdir()  # As if it had died while saving.
@@ -89,7 +89,9 @@ def test_a_loss_that_is_not_finite_stops_and_keeps_the_last_checkpoint(tiny, tmp
 def test_what_the_tokenizer_loses_is_named(caplog):
     model, tokenizer = load_model("google/flan-t5-small")
     with caplog.at_level(logging.WARNING):
-        tuning._warn_of_losses(Tokens(tokenizer, model.config, 8), [Lesson(Prompt("a " * 9), f"x < {{y\nz{END}")])
+        tuning._warn_of_losses(
+            Tokens(tokenizer, model.config, 8), [TrainingExample(Prompt("a " * 9), f"x < {{y\nz{END}")]
+        )
     assert all(repr(character) in caplog.text for character in "<{\n")
     assert "1 problems are longer than max_input=8" in caplog.text
 
@@ -101,7 +103,7 @@ def test_a_causal_model_learns_its_targets_and_not_its_prompts(tmp_path, rank):
     likelihoods = []
     for model, tokenizer in map(load_model, (base, tuned)):
         tokens = Tokens(tokenizer, model.config, 64)
-        batch = tokens.collate(tokens.rows([Lesson(Prompt(PAIRS[0][0]), PAIRS[0][1] + END)]))
+        batch = tokens.collate(tokens.rows([TrainingExample(Prompt(PAIRS[0][0]), PAIRS[0][1] + END)]))
         likelihoods.append(Head(model, None).log_probabilities(model, batch).mean())
     assert tokenizer.decode(batch["labels"][batch["labels"] != IGNORED]) == "pens less B</s>"
     assert likelihoods[1] > likelihoods[0] + 0.3
@@ -110,7 +112,7 @@ def test_a_causal_model_learns_its_targets_and_not_its_prompts(tmp_path, rank):
 def test_a_seq2seq_model_with_absolute_positions_learns_too(tmp_path):
     tuned = finetune(str(save_bart(tmp_path / "bart")), PAIRS[:1] * 60, tmp_path / "out", **FAST)
     prompts = [Prompt(PAIRS[0][0]), Prompt(PAIRS[0][0], prefix="pens")]
-    assert [outputs[0].text for outputs in Seq2Seq.load(tuned, 64, 8).write(prompts)] == ["pens less B", "less B"]
+    assert [outputs[0].text for outputs in Seq2Seq.load(tuned, 64, 8).generate(prompts)] == ["pens less B", "less B"]
 
 
 def test_a_step_is_the_same_however_its_batch_is_shared_out(tiny, tmp_path):

@@ -1,0 +1,88 @@
+"""From a draft's features to `p_wrong`: a logistic function and a threshold, fitted and stored. It needs no torch."""
+
+import json
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from refiner.files import read_versioned, write_atomic
+from refiner.types import InputError
+
+FORMAT = 3
+_FEWEST_DRAFTS = 5
+"""Right drafts, and wrong ones, that a calibration needs."""
+
+Features = Mapping[str, float]
+"""What speaks against a draft, by name: the higher, the more likely it is wrong. `verdict` is a log-odds."""
+Labelled = tuple[Features, bool]
+"""A draft's features, and whether it is wrong."""
+
+log = logging.getLogger("refiner")
+
+
+@dataclass(frozen=True)
+class Calibration:
+    weights: Mapping[str, float] = field(default_factory=lambda: {"verdict": 1.0})
+    """A feature with no weight does not count."""
+    bias: float = 0.0
+    threshold: float = 0.5
+    """A draft with a higher `p_wrong` is sent back."""
+    format: int = FORMAT
+
+    def p_wrong(self, features: Features | None) -> float:
+        """A draft with no answer has no features."""
+        if features is None:
+            return 1.0
+        odds = self.bias + sum(weight * features[name] for name, weight in self.weights.items())
+        return 1 / (1 + math.exp(-max(min(odds, 30), -30)))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Formats 1 and 2 list their weights without names."""
+        saved = read_versioned(path, FORMAT)
+        try:
+            weights, version = saved["weights"], int(saved["format"])
+            named = zip(("verdict", "disagreement", "revised"), weights, strict=False) if version < 3 else weights
+            weights = {name: float(weight) for name, weight in dict(named).items()}
+            return cls(weights, float(saved["bias"]), float(saved["threshold"]), version)
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged: {error} is missing or malformed") from None
+
+    def save(self, path: Path, drafts: Sequence[Labelled]) -> None:
+        counts = {"drafts": len(drafts), "wrong": sum(wrong for _, wrong in drafts), "format": FORMAT}
+        write_atomic(path, json.dumps(asdict(self) | counts, indent=2))
+
+
+def enough_to_calibrate(wrong: Sequence[bool]) -> bool:
+    return min(sum(wrong), len(wrong) - sum(wrong)) >= _FEWEST_DRAFTS
+
+
+def fit(first: Sequence[Labelled], others: Sequence[Labelled], false_positive_rate: float) -> Calibration:
+    """All drafts weigh the features against each other. First drafts, which a user's report is on, set the scale.
+
+    `others` stand for revisions, and may be empty.
+    """
+    import numpy as np
+    from sklearn.linear_model import LogisticRegression
+
+    calibration = Calibration()
+    if enough_to_calibrate([wrong for _, wrong in first]):
+        names = list(first[0][0])
+        mix = np.eye(len(names))
+        for drafts in ([*first, *others], first):
+            table = np.array([[features[name] for name in names] for features, _ in drafts])
+            model = LogisticRegression().fit(table @ mix, [wrong for _, wrong in drafts])
+            # A feature that seems to speak for the draft is noise: it would turn the critic's ranking upside down.
+            mix = (mix @ model.coef_[0].clip(min=1e-3))[:, None]
+        calibration = Calibration(dict(zip(names, mix[:, 0].tolist(), strict=True)), float(model.intercept_[0]))
+    else:
+        log.warning(
+            "calibration needs %d right and %d wrong drafts; p_wrong is the critic's raw verdict", *[_FEWEST_DRAFTS] * 2
+        )
+    right = [calibration.p_wrong(features) for features, wrong in first if not wrong]
+    if len(right) < _FEWEST_DRAFTS:
+        return calibration
+    return replace(calibration, threshold=float(np.quantile(right, 1 - false_positive_rate, method="higher")))

@@ -1,0 +1,63 @@
+"""All that training, the trained generator and the trained critic know of a model, whatever its architecture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from refiner.files import read_versioned
+from refiner.models.examples import Prompt, TrainingExample
+from refiner.types import Precision, Trace
+
+SETTINGS = "refiner.json"
+"""Beside a checkpoint: its trimmed vocabulary, whether it learnt reflections, and a critic's kinds of flaw."""
+SETTINGS_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    log_probability: float
+    """Sure to be there only after a beam search."""
+    tokens: int
+    cut_off: bool
+
+
+class TrainableModel(Protocol):
+    """A checkpoint that `training.tuning.tune` has written, at inference."""
+
+    def generate(
+        self,
+        prompts: Sequence[Prompt],
+        n: int = 1,
+        *,
+        top_p: float | None = None,
+        openings: Sequence[tuple[str, ...]] | None = None,
+        least: float = 0.0,
+    ) -> list[list[Output]]:
+        """`n` outputs for each prompt: the likeliest first, or, with `top_p`, nucleus samples.
+
+        An output begins with one of its prompt's `openings`. A search may give up on those less likely than `least`.
+        """
+
+    def score(self, examples: Sequence[TrainingExample]) -> list[list[float]]:
+        """The log-probability of each token that an example teaches."""
+
+    def choose(self, prompts: Sequence[Prompt], options: Sequence[Sequence[str]]) -> list[list[float]]:
+        """The log-probability that each prompt goes on with each of its short options, in about one pass."""
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def record_usage(self, trace: Trace, prompt: Prompt, outputs: Sequence[Output] = ()) -> None:
+        """Add one use of the model to a trace's cost, and say so if the problem did not fit."""
+
+
+def load_trainable(folder: str | Path, max_input: int, max_output: int, precision: Precision) -> TrainableModel:
+    from refiner.models.seq2seq.model import Seq2Seq
+
+    return Seq2Seq.load(folder, max_input, max_output, precision)
+
+
+def read_settings(folder: str | Path) -> dict[str, Any]:
+    path = Path(folder) / SETTINGS
+    return read_versioned(path, SETTINGS_FORMAT) if path.is_file() else {}
