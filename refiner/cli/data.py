@@ -12,7 +12,7 @@ from refiner.cli import options
 from refiner.cli.output import hashes, records_to
 from refiner.models import Budget, open_model
 from refiner.models.endpoint import CONCURRENCY
-from refiner.records.critic_data import CriticRow, dump_row, dump_stepwise, labelled, rule_rows
+from refiner.records.critic_data import CriticRow, dump_row, dump_stepwise, labelled_together, rule_rows
 from refiner.records.drafts import matched_drafts, split_columns
 from refiner.records.reflections import dump_reflection, rule_reflections
 from refiner.review import review_rows, reviewed_task, store_beside
@@ -86,7 +86,7 @@ def data(
             rows = written_rows(reader, examples, model, per_problem, seed)
         else:
             rows = rule_rows(reader, examples, seed, per_problem)
-        records = ((dump_stepwise if format == "trl" else dump_row)(reader, row) for row in rows)
+        records = _stepwise(reader, rows) if format == "trl" else (dump_row(reader, row) for row in rows)
 
     with records_to(out, fingerprint, overwrite) as (earlier, write), progress("rows", show=bool(out)) as bar:
         count = done = sum(1 for _ in earlier)
@@ -117,9 +117,21 @@ def _labelled_drafts(
             log.warning("problem %r: left out: it has no answer to label its draft by", problem.id)
         else:
             cut_off += sum(draft.cut_off for draft in found)
-            yield from (labelled(task, example, draft.text, "recorded") for draft in found if not draft.cut_off)
+            yield from labelled_together(task, example, [d.text for d in found if not d.cut_off], "recorded")
     if cut_off:
         log.warning("%s: %d drafts were cut off, so they have no answer to label, and were left out", drafts, cut_off)
+
+
+def _stepwise(task: Task, rows: Iterable[CriticRow]) -> Iterator[dict[str, Any]]:
+    unknown = 0
+    for row in rows:
+        if record := dump_stepwise(task, row):
+            yield record
+        unknown += not record
+    if unknown:
+        log.warning(
+            "%d wrong drafts were left out, since it is not known which step is their first flawed one", unknown
+        )
 
 
 def _dump_example(example: Example) -> dict[str, Any]:

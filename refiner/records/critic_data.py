@@ -1,14 +1,15 @@
 """Critic data: drafts with their true flaws, made by rule, and their file formats."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from data_gen.flaws import render_flaws
+from data_gen.flaws import UNREADABLE, render_flaws
 from data_gen.sampler import flawed_drafts
 from refiner.files import read_records, require_format
 from refiner.tasks.base import Task
@@ -20,7 +21,7 @@ NO_FLAW = "no hint"
 
 @dataclass(frozen=True)
 class CriticRow:
-    """A labelled draft. A wrong one may have no flaws, when a person only said that it is wrong."""
+    """A labelled draft. A wrong one may have no flaws, when it is only known to be wrong."""
 
     problem: Problem
     draft: str
@@ -31,9 +32,39 @@ class CriticRow:
 
 
 def labelled(task: Task, example: Example, draft: str, source: str) -> CriticRow:
-    """Any draft, diagnosed against gold."""
-    flaws = tuple(task.diagnose(example, draft))
-    return CriticRow(example.problem, draft, bool(flaws), flaws, example.steps, source)
+    """Any draft, diagnosed against gold. An answer alone can't say where it went wrong: only the checks can, then."""
+    found = task.diagnose(example, draft)
+    flaws = found if example.steps else [flaw for flaw in found if flaw in task.check(example.problem, draft)]
+    return CriticRow(example.problem, draft, bool(found), tuple(flaws), example.steps, source)
+
+
+def labelled_together(task: Task, example: Example, drafts: Sequence[str], source: str) -> list[CriticRow]:
+    """One problem's drafts. Without gold steps, a wrong one is compared with the right one that it follows longest."""
+    rows = [labelled(task, example, draft, source) for draft in drafts]
+    if example.steps or not any(row.wrong for row in rows):
+        return rows
+    solved = [found for row in rows if not row.wrong and (found := _as_gold(task, example, row.draft))]
+
+    def compared(row: CriticRow) -> CriticRow:
+        words = set(row.draft.split())
+        nearest_first = sorted(solved, key=lambda right: -len(words.intersection((right.steps or "").split())))
+        return replace(row, flaws=tuple(max((task.diagnose(e, row.draft) for e in nearest_first), key=_first_step)))
+
+    return [compared(row) if row.wrong and solved else row for row in rows]
+
+
+def _as_gold(task: Task, example: Example, draft: str) -> Example | None:
+    """The example with a right draft for its steps, if the task would train on that."""
+    problem = example.problem
+    with suppress(InputError):
+        row = {"question": problem.question, "steps": draft.splitlines(), "answer": example.answer}
+        solved = replace(task.read(problem.id, row), problem=problem)
+        return None if task.defect(solved) else solved
+    return None
+
+
+def _first_step(flaws: Sequence[Flaw]) -> int:
+    return min((flaw.step or 0 for flaw in flaws), default=0)
 
 
 def perturbed(task: Task, example: Example, rng: Random) -> Iterator[CriticRow]:
@@ -66,10 +97,12 @@ def dump_row(task: Task, row: CriticRow) -> dict[str, Any]:
     }
 
 
-def dump_stepwise(task: Task, row: CriticRow) -> dict[str, Any]:
-    """TRL's stepwise supervision: a step is labelled true until the first flaw, and false from there on."""
+def dump_stepwise(task: Task, row: CriticRow) -> dict[str, Any] | None:
+    """TRL's stepwise supervision: true until the first flaw, and false from there on. None if that step is unknown."""
     steps = task.steps(row.problem, row.draft) or [row.draft]
-    first = min((min(flaw.step or 0, len(steps) - 1) for flaw in row.flaws), default=0 if row.wrong else len(steps))
+    if row.wrong and len(steps) > 1 and all(flaw.kind == UNREADABLE for flaw in row.flaws):
+        return None
+    first = min(_first_step(row.flaws), len(steps) - 1) if row.wrong else len(steps)
     return {"prompt": row.problem.question, "completions": steps, "labels": [i < first for i in range(len(steps))]}
 
 
