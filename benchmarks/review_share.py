@@ -36,7 +36,7 @@ def table(refiner: Refiner, examples: Sequence[Example]) -> Iterator[str]:
             for example, trace in zip(examples, session.finished(), strict=True)
             if trace.chosen is not None and trace.answer is not None
         )
-        yield f"| {share}% | {len(session.queue)} | {len(store.verdicts)} | {100 * right / len(examples):.1f} |"
+        yield f"| {share}% | {len(session.queue)} | {store.verdicts()} | {100 * right / len(examples):.1f} |"
 
 
 def main(run: Path, file: str, turns: int = 3) -> None:

@@ -29,6 +29,19 @@ class Flaw:
 
 
 @dataclass(frozen=True)
+class Constraint:
+    """One thing that a person asks of the revision, or rules out if it is not `wanted`: that step 0 multiplies.
+
+    `data_gen.equations.constraints` has the kinds. `step` is the draft's, and None for any step or the answer.
+    """
+
+    kind: str
+    step: int | None = None
+    value: str = ""
+    wanted: bool = True
+
+
+@dataclass(frozen=True)
 class Feedback:
     """A critic's review of one draft."""
 
@@ -38,6 +51,7 @@ class Feedback:
     p_wrong: float | None = None
     step_scores: tuple[float, ...] | None = None
     """For each of the draft's steps, the probability that it is the first flawed one. They add up to `p_wrong`."""
+    constraints: tuple[Constraint, ...] = ()
 
     @classmethod
     def of(cls, flaws: Iterable[Flaw], p_wrong: float | None = None) -> Self:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal, Protocol, Self, runtime_checkable
 
-from data_gen.flaws import Feedback, Flaw
+from data_gen.flaws import Constraint, Feedback, Flaw
 
-__all__ = ["Feedback", "Flaw"]
+__all__ = ["Constraint", "Feedback", "Flaw"]
 
 Id = str | int
 """An id as the user's file has it. Files are joined on `str(id)`."""

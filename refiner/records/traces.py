@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from refiner.files import read_records, require_format
-from refiner.types import Cost, Feedback, Flaw, InputError, Problem, Trace, Turn
+from refiner.types import Constraint, Cost, Feedback, Flaw, InputError, Problem, Trace, Turn
 
 FORMAT = 1
 
@@ -15,6 +15,8 @@ def dump_feedback(feedback: Feedback | None) -> dict[str, Any] | None:
     if feedback is None:
         return None
     record = {"verdict": feedback.verdict, "text": feedback.text, "flaws": [asdict(flaw) for flaw in feedback.flaws]}
+    if feedback.constraints:
+        record["constraints"] = [asdict(constraint) for constraint in feedback.constraints]
     scores = {"p_wrong": feedback.p_wrong, "step_scores": feedback.step_scores and list(feedback.step_scores)}
     return record | {name: value for name, value in scores.items() if value is not None}
 
@@ -24,7 +26,8 @@ def load_feedback(record: Mapping[str, Any] | None) -> Feedback | None:
         return None
     flaws = tuple(Flaw(flaw["kind"], flaw.get("step"), flaw.get("hint", "")) for flaw in record.get("flaws", ()))
     scores = None if record.get("step_scores") is None else tuple(record["step_scores"])
-    return Feedback(record["verdict"], record.get("text", ""), flaws, record.get("p_wrong"), scores)
+    constraints = tuple(Constraint(**constraint) for constraint in record.get("constraints", ()))
+    return Feedback(record["verdict"], record.get("text", ""), flaws, record.get("p_wrong"), scores, constraints)
 
 
 def dump_trace(trace: Trace) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """One person's review of a list of problems. The terminal and the page are two faces of it."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from refiner.loop import refine, reopen
-from refiner.review.store import Store, open_store
+from refiner.review.following import missed, note_misses
+from refiner.review.store import BY_PERSON, LEFT_OUT, Event, Store, before_verdict, open_store
 from refiner.review.triage import Triage
 from refiner.types import Critic, Feedback, InputError, Problem, Stopped, Trace, Traits
 
@@ -19,32 +20,48 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("refiner")
 
-BY_PERSON = "Verdicts by a person."
-"""The note on each trace whose verdicts are all a person's."""
-
 DRAFT_AHEAD = 8
 
 
 class Session:
-    """The person judges a problem from its first draft on, so each trace has one judge, whom its notes name."""
+    """The person judges a problem from its first draft on, so each trace has one judge, whom its notes name.
+
+    With `doubtful_first`, the drafts that are already there are shown in the order of the critic's `p_wrong`.
+    """
 
     def __init__(
-        self, refiner: "Refiner", problems: Iterable[Problem | Trace], store: Store, triage: Triage | None = None
+        self,
+        refiner: "Refiner",
+        problems: Iterable[Problem | Trace],
+        store: Store,
+        triage: Triage | None = None,
+        *,
+        doubtful_first: bool = False,
     ) -> None:
         self.refiner, self.task, self.store = refiner, refiner.task, store
         self.settled: dict[str, Trace] = {}
         """The problems that were left to the critic."""
-        self.queue: dict[str, Trace] = {}
-        """The person's problems, finished or not, in the order in which they are shown."""
         self._method = refiner.method.removesuffix("none") + ("+human" if refiner.critic else "human")
         self._suggested: dict[tuple[str, str], Feedback | None] = {}
+        self._visited: Trace | None = None
         traces = self._resume(problems)
         self._order = list(traces)
-        self.queue = {key: traces.pop(key) for key in store.judged() if key in traces}
-        self.queue |= self._sort_out(traces, triage) if triage else traces
+        begun = [key for key in store.begun() if key in traces]
+        if triage:
+            traces = {key: traces.pop(key) for key in begun} | self._sort_out(traces, triage)
+        elif doubtful_first and Traits.of(refiner.critic).threshold is not None:
+            traces = self._by_doubt(traces)
+        self.queue = traces
+        """The person's problems, finished or not, as they are listed."""
+        self._ahead = list(dict.fromkeys([*begun, *traces]))
+        """The same, as they are shown: the one in hand first, and those that were put off last."""
+        for key in store.later:
+            self._put_last(key)
 
     def current(self) -> Trace | None:
         """The trace whose last draft is to be judged now, or None when all is done."""
+        if self._visited:
+            return self._visited
         while trace := next(self._open(), None):
             if _awaits_verdict(trace):
                 return trace
@@ -54,30 +71,29 @@ class Session:
     def waiting(self, limit: int) -> list[Trace]:
         """Draft or revise the first `limit` open problems in one batch, and return those that then need a verdict."""
         traces = list(islice(self._open(), limit))
-        needy = [trace for trace in traces if not _awaits_verdict(trace)]
-        for trace in list(self._refine(needy, None)):  # The loop must end before a trace is reopened.
-            if trace.stop_reason == "no_critic":
-                reopen(trace)
-            self.store.add("draft", trace)
+        self._draft([trace for trace in traces if not _awaits_verdict(trace)])
         return [trace for trace in traces if not trace.stop_reason]
 
     def suggestion(self, trace: Trace) -> Feedback | None:
-        key = (str(trace.id), trace.turns[-1].text)
-        if key not in self._suggested:
-            self._suggested[key] = _suggestion(self.refiner.critic, trace)
-        return self._suggested[key]
+        self._suggest([trace])
+        return self._suggested[str(trace.id), trace.turns[-1].text]
+
+    def doubt(self, trace: Trace) -> float | None:
+        """The critic's `p_wrong` for a problem's first draft, if it has given one."""
+        first = trace.turns[0] if trace.turns else None
+        feedback = first and (self._suggested.get((str(trace.id), first.text)) or first.feedback)
+        return feedback.p_wrong if feedback else None
 
     def judge(self, trace: Trace, feedback: Feedback) -> None:
         """Put a verdict on disk. No model is asked until the next draft is wanted."""
         judged = deepcopy(trace)
         judged.turns[-1].feedback = feedback
         judged.cost.critic_calls += 1
-        if BY_PERSON not in judged.notes:
-            judged.notes.append(BY_PERSON)
-        if feedback.verdict == "accept" or not self.can_revise(judged):
+        judged.notes = [*(note for note in judged.notes if note not in (BY_PERSON, LEFT_OUT)), BY_PERSON]
+        if feedback.verdict == "accept" or not self.revisions_left(judged):
             [judged] = self._refine([judged], None)
-        self.store.add("verdict", judged)
-        self.queue[str(trace.id)] = judged
+        note_misses(judged)
+        self._record("verdict", judged)
 
     def revised(self, trace: Trace) -> Trace:
         """The problem that was just judged, with its revision, or finished if there is none."""
@@ -85,39 +101,94 @@ class Session:
             self.waiting(1)
         return self.queue[str(trace.id)]
 
-    def can_revise(self, trace: Trace) -> bool:
-        return self.refiner.generator is not None and len(trace.turns) <= self.refiner.turns
+    def revisions_left(self, trace: Trace) -> int:
+        return 0 if self.refiner.generator is None else max(self.refiner.turns + 1 - len(trace.turns), 0)
 
     def last_judged(self) -> Trace | None:
-        """The trace that `undo` would reopen."""
-        return self.queue.get(self.store.verdicts[-1][0]) if self.store.verdicts else None
+        """The problem that `undo` would change, as it stands."""
+        return self.queue.get(str(self.store.undoable[-1].id)) if self.store.undoable else None
+
+    def can_redo(self) -> bool:
+        return bool(self.store.redoable) and str(self.store.redoable[-1].id) in self.queue
 
     def undo(self) -> None:
-        """Take back the last verdict, with the revision that it led to, and show that draft again."""
-        key, turn = self.store.verdicts[-1]
-        trace = deepcopy(self.queue[key])
-        del trace.turns[turn + 1 :]
-        trace.turns[turn].feedback = None
-        reopen(trace)
-        trace.cost.critic_calls -= 1
-        self.store.add("undo", trace)
-        del self.queue[key]
-        self.queue = {key: trace} | self.queue
+        """Take back the last act, with the revision that it led to, and show that problem. What it cost stays."""
+        earlier = deepcopy(self.store.undoable[-1])
+        earlier.cost = replace(self.queue[str(earlier.id)].cost, critic_calls=earlier.cost.critic_calls)
+        self._record("undo", earlier)
+        self.visit(str(earlier.id))
+
+    def redo(self) -> None:
+        self._record("redo", deepcopy(self.store.redoable[-1]))
 
     def skip(self, trace: Trace) -> None:
         """Show this problem again after the others."""
-        self.queue[str(trace.id)] = self.queue.pop(str(trace.id))
+        key, self._visited = str(trace.id), None
+        if key in self.queue and _is_open(self.queue[key]):
+            self.store.add("later", self.queue[key])
+            self._put_last(key)
+
+    def leave_out(self, trace: Trace, out: bool = True) -> None:
+        """Keep this problem out of the traces and the training data, or put it back."""
+        trace = self.queue.get(str(trace.id), trace)
+        notes = [note for note in trace.notes if note != LEFT_OUT] + [LEFT_OUT] * out
+        self._record("leave", replace(deepcopy(trace), notes=notes))
+
+    def visit(self, key: str, turn: int | None = None) -> None:
+        """Show a draft of any problem: by default the one that it ended on. Nothing changes until it is judged."""
+        self._visited = None
+        if key in self.settled:
+            self._visited = self._from_first_draft(self.store.by_critic[key]) if self.settled[key].turns else None
+            return
+        self._put_first(key)
+        trace = self.queue[key]
+        if trace.error or not (trace.stop_reason or _awaits_verdict(trace)):
+            self._draft([trace])
+        if trace.turns:
+            self._visited = before_verdict(trace, len(trace.turns) - 1 if turn is None else turn)
 
     def done(self) -> int:
-        return sum(trace.stop_reason is not None for trace in self.queue.values())
+        return sum(not _is_open(trace) for trace in self.queue.values())
 
     def finished(self) -> list[Trace]:
-        """Every finished trace, the critic's and the person's, in the order of the input."""
+        """Every finished trace that was not left out, the critic's and the person's, in the order of the input."""
         traces = self.settled | self.queue
-        return [traces[key] for key in self._order if traces[key].stop_reason]
+        return [traces[key] for key in self._order if traces[key].stop_reason and LEFT_OUT not in traces[key].notes]
+
+    def _record(self, event: Event, trace: Trace) -> None:
+        key = str(trace.id)
+        self.store.add(event, trace)
+        self.settled.pop(key, None)
+        self.queue[key], self._visited = trace, None
+        self._put_first(key)
+
+    def _put_first(self, key: str) -> None:
+        self._ahead = [key, *(other for other in self._ahead if other != key)]
+
+    def _put_last(self, key: str) -> None:
+        self._ahead.sort(key=lambda other: other == key)
 
     def _open(self) -> Iterator[Trace]:
-        return (trace for trace in self.queue.values() if not trace.stop_reason)
+        return filter(_is_open, map(self.queue.__getitem__, self._ahead))
+
+    def _draft(self, traces: list[Trace]) -> None:
+        for trace in list(self._refine(traces, None)):  # The loop must end before a trace is reopened.
+            if trace.stop_reason == "no_critic":
+                reopen(trace)
+            note_misses(trace)
+            self.store.add("draft", trace)
+
+    def _suggest(self, traces: list[Trace]) -> None:
+        fresh = [trace for trace in traces if (str(trace.id), trace.turns[-1].text) not in self._suggested]
+        for trace, feedback in zip(fresh, _suggestions(self.refiner.critic, fresh), strict=True):
+            self._suggested[str(trace.id), trace.turns[-1].text] = feedback
+
+    def _by_doubt(self, traces: dict[str, Trace]) -> dict[str, Trace]:
+        """Only once every problem has a draft, so that a restart does not favour those that were drafted ahead."""
+        if not all(trace.turns for trace in traces.values()):
+            return traces
+        self._suggest([before_verdict(trace, 0) for trace in traces.values()])
+        return dict(sorted(traces.items(), key=lambda item: -(self.doubt(item[1]) or 0)))
 
     def _refine(self, traces: list[Trace], critic: Critic | None) -> Iterator[Trace]:
         """With no critic, the loop stops where a verdict is needed."""
@@ -154,14 +225,14 @@ class Session:
     def _sort_out(self, traces: dict[str, Trace], triage: Triage) -> dict[str, Trace]:
         """Let the critic work through `traces` alone, settle what it may, and return the rest for the person."""
         if self.refiner.critic is None:
-            raise InputError("--ask and --sure need a trained critic to go first: give --run")
+            raise InputError("--ask and --sure need a trained critic to go first: give --run, or the critic builtin")
         ended = self.store.by_critic
         fresh = [deepcopy(trace) for key, trace in traces.items() if key not in ended or ended[key].error]
         if fresh:
             log.info("The critic goes through %d problems first.", len(fresh))
         for trace in self._refine(fresh, self.refiner.critic):
             self.store.add("critic", trace)
-        picked = triage.pick((ended[key] for key in traces), spent=len(list(self.store.judged())))
+        picked = triage.pick((ended[key] for key in traces), spent=len(self.store.judged()))
         asked = {str(trace.id): self._from_first_draft(trace) for trace in picked}
         for key in traces.keys() - asked.keys():
             self.settled[key] = replace(ended[key], notes=[*ended[key].notes, triage.note(ended[key])])
@@ -169,7 +240,8 @@ class Session:
 
     def _from_first_draft(self, ended: Trace) -> Trace:
         first = ended.turns[0]
-        self._suggested[str(ended.id), first.text] = first.feedback
+        if first.feedback and first.feedback.verdict != "invalid":
+            self._suggested[str(ended.id), first.text] = first.feedback
         trace = replace(deepcopy(ended), turns=[replace(first, feedback=None)])
         reopen(trace)
         return trace
@@ -177,44 +249,65 @@ class Session:
 
 @contextmanager
 def open_session(
-    refiner: "Refiner", problems: Iterable[Problem | Trace], store_path: Path | None, triage: Triage
+    refiner: "Refiner",
+    problems: Iterable[Problem | Trace],
+    store_path: Path | None,
+    triage: Triage,
+    *,
+    doubtful_first: bool = False,
 ) -> Iterator[Session]:
     with open_store(store_path) as store:
-        if store.verdicts:
-            log.warning("Going on from the verdicts in %s. Delete it to start over.", store_path)
-        yield Session(refiner, problems, store, triage)
+        if store_path and store.undoable:
+            log.warning("Going on from your verdicts so far: %d. %s", store.verdicts(), starting_over(store_path))
+        yield Session(refiner, problems, store, triage, doubtful_first=doubtful_first)
 
 
-def _suggestion(critic: Critic | None, trace: Trace) -> Feedback | None:
-    """What a critic makes of the last draft. It works on a copy, and its failure costs only the suggestion."""
-    if critic is None:
-        return None
+def starting_over(store_path: Path) -> str:
+    return (
+        f"They are kept in {store_path}, even if the traces are deleted. "
+        "To start over, give another --out: these verdicts and traces stay as they are."
+    )
+
+
+def _suggestions(critic: Critic | None, traces: list[Trace]) -> list[Feedback | None]:
+    """What a critic makes of each last draft. It works on copies, and its failure costs only the suggestion."""
+    if critic is None or not traces:
+        return [None] * len(traces)
+    results: Sequence[Feedback | Exception]
     try:
-        [result] = critic.review([deepcopy(trace)])
+        results = critic.review(deepcopy(traces))
     except (Stopped, InputError):
         raise
     except Exception as error:
-        result = error
-    if isinstance(result, Exception):
-        log.warning("The critic has no suggestion for problem %s: %r", trace.id, result)
-        return None
-    return result
+        results = [error] * len(traces)
+    for trace, result in zip(traces, results, strict=True):
+        if isinstance(result, Exception):
+            log.warning("The critic has no suggestion for problem %s: %r", trace.id, result)
+    return [None if isinstance(result, Exception) or result.verdict == "invalid" else result for result in results]
 
 
 def is_structured(refiner: "Refiner") -> bool:
-    """Whether the generator understands only flaws, and no free words."""
+    """Whether the generator understands only flaws and constraints, and no free words."""
     return Traits.of(refiner.generator).structured_feedback
 
 
 def ending(trace: Trace) -> str:
-    """How a finished problem ended, for the person."""
+    """How a problem ended, for the person; nothing if it is open."""
+    if LEFT_OUT in trace.notes:
+        return f"Problem {trace.id}: left out."
+    if not trace.stop_reason:
+        return ""
     reason = {
         "accepted": "accepted",
         "max_turns": "marked wrong, with no revisions left",
         "no_generator": "marked wrong" if trace.turns else "there is no draft, and no generator",
         "no_new_draft": "the generator has no other draft",
-    }.get(trace.stop_reason or "", f"the generator failed ({trace.error}); the same command tries it again")
-    return f"Problem {trace.id}: {reason}."
+    }.get(trace.stop_reason, f"the generator failed ({trace.error}); the same command tries it again")
+    return f"Problem {trace.id}: {reason}. {missed(trace, len(trace.turns))}".rstrip()
+
+
+def _is_open(trace: Trace) -> bool:
+    return not trace.stop_reason and LEFT_OUT not in trace.notes
 
 
 def _awaits_verdict(trace: Trace) -> bool:

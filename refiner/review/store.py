@@ -2,22 +2,82 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from refiner.files import JsonlWriter, read_records, require_format
-from refiner.records.traces import dump_trace, load_trace
-from refiner.types import InputError, Trace
+from refiner.loop import reopen
+from refiner.records.traces import dump_trace, load_trace, read_traces
+from refiner.types import Feedback, InputError, Problem, Trace
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".reviews.jsonl"
 
-Event = Literal["critic", "draft", "verdict", "undo"]
+BY_PERSON = "Verdicts by a person."
+"""The note on each trace whose verdicts are all a person's."""
+LEFT_OUT = "Left out by a person."
+"""The note on a trace that goes into no result and no training data."""
+
+Event = Literal["critic", "draft", "verdict", "undo", "redo", "later", "leave"]
+"""`leave` leaves a problem out, or puts it back."""
+
+
+class JudgedDraft(NamedTuple):
+    problem: Problem
+    text: str
+    wrong: bool
+    step: int | None
+    """The first step that the person found fault with, as an index into the task's `steps`, if they named one."""
 
 
 def store_beside(traces: str | Path) -> Path:
     """Where the verdicts behind a traces file are kept."""
     return Path(f"{str(traces).removesuffix('.jsonl')}{SUFFIX}")
+
+
+def judged_traces(path: str | Path) -> list[Trace]:
+    """Each problem with a verdict that stands, unless it was left out. `path` is a review store or its traces file.
+
+    The store also has the problems that are still open, so the traces are read only where it is gone.
+    """
+    store_path = Path(path) if str(path).endswith(SUFFIX) else store_beside(path)
+    if store_path.exists():
+        store = Store()
+        store.replay(store_path)
+        traces = [store.by_person[key] for key in store.judged()]
+    else:
+        traces = [trace for trace in read_traces(path) if BY_PERSON in trace.notes]
+    if not traces:
+        raise InputError(f"{path} holds no verdict by a person: give the --out of `refiner review` or `--critic human`")
+    return traces
+
+
+def judged_drafts(path: str | Path) -> list[JudgedDraft]:
+    """Each draft and revision that a person judged. `path` is a review store or its traces file."""
+    return [
+        JudgedDraft(trace.problem, turn.text, turn.feedback.verdict != "accept", _first_step(turn.feedback))
+        for trace in judged_traces(path)
+        for turn in trace.turns
+        if turn.feedback
+    ]
+
+
+def _first_step(feedback: Feedback) -> int | None:
+    changed = [asked for asked in feedback.constraints if (asked.kind, asked.wanted) != ("step", True)]
+    steps = [flaw.step for flaw in feedback.flaws] + [asked.step for asked in changed]
+    return min((step for step in steps if step is not None), default=None)
+
+
+def before_verdict(trace: Trace, turn: int) -> Trace:
+    """A copy of the trace as it stood when that turn was still to be judged. What it has cost stays."""
+    earlier = deepcopy(trace)
+    del earlier.turns[turn + 1 :]
+    earlier.turns[turn].feedback = None
+    earlier.cost.critic_calls -= sum(later.feedback is not None for later in trace.turns[turn:])
+    reopen(earlier)
+    return earlier
 
 
 class Store:
@@ -27,17 +87,21 @@ class Store:
         self.by_critic: dict[str, Trace] = {}
         """How the trained critic alone ended each problem."""
         self.by_person: dict[str, Trace] = {}
-        """Each problem that was drafted for the person, open or finished."""
-        self.verdicts: list[tuple[str, int]] = []
-        """The problem and turn of each verdict that stands, oldest first."""
+        """Each problem that was drafted for the person: open, finished or left out."""
+        self.undoable: list[Trace] = []
+        """For each of the person's acts that stands, oldest first, its problem as it was before."""
+        self.redoable: list[Trace] = []
+        """For each act that was just undone, its problem as it was after."""
+        self.later: list[str] = []
+        """The problems that were put off, in that order."""
         self.version = 0
-        """Grows with every verdict and every undo."""
+        """Grows with all that the person does, but for putting a problem off."""
         self._writer = writer
 
     def add(self, event: Event, trace: Trace) -> None:
         if self._writer:
             self._writer.write({"format": FORMAT, "event": event, "trace": dump_trace(trace)})
-            if event in ("verdict", "undo"):
+            if event not in ("critic", "draft"):
                 self._writer.sync()
         self._apply(event, trace)
 
@@ -51,18 +115,39 @@ class Store:
             except (LookupError, TypeError, AttributeError) as error:
                 raise InputError(f"{path}, line {line}: not a review: {error} is missing or malformed") from None
 
-    def judged(self) -> Iterable[str]:
-        """The problems with a verdict by the person, in the order in which they were begun."""
-        return dict.fromkeys(key for key, _ in self.verdicts)
+    def begun(self) -> Iterable[str]:
+        """The problems that the person has acted on, in the order in which they were begun."""
+        return dict.fromkeys(str(trace.id) for trace in self.undoable)
+
+    def judged(self) -> list[str]:
+        """Those of them that have a verdict, and were not left out."""
+        traces = (self.by_person[key] for key in self.begun())
+        return [str(t.id) for t in traces if t.turns and t.turns[0].feedback and LEFT_OUT not in t.notes]
+
+    def verdicts(self) -> int:
+        return sum(turn.feedback is not None for key in self.judged() for turn in self.by_person[key].turns)
 
     def _apply(self, event: Event, trace: Trace) -> None:
         key = str(trace.id)
-        (self.by_critic if event == "critic" else self.by_person)[key] = trace
-        if event == "verdict":
-            self.verdicts.append((key, len(trace.turns) - 1))
+        if event in ("verdict", "leave"):
+            self.undoable.append(self.by_person.get(key) or _untouched(trace))
+            self.redoable.clear()
         elif event == "undo":
-            self.verdicts.pop()
-        self.version += event in ("verdict", "undo")
+            self.undoable.pop()
+            self.redoable.append(self.by_person[key])
+        elif event == "redo":
+            self.redoable.pop()
+            self.undoable.append(self.by_person[key])
+        if event not in ("critic", "draft"):
+            self.later = [other for other in self.later if other != key] + [key] * (event == "later")
+            self.version += event != "later"
+        (self.by_critic if event == "critic" else self.by_person)[key] = trace
+
+
+def _untouched(trace: Trace) -> Trace:
+    """A recorded draft has no line of its own before the person first acts on it."""
+    earlier = before_verdict(trace, 0) if trace.turns else trace
+    return replace(earlier, notes=[note for note in trace.notes if note not in (BY_PERSON, LEFT_OUT)])
 
 
 @contextmanager

@@ -51,7 +51,7 @@ def _problem(session: Session, trace: Trace) -> dict[str, Any]:
     return {
         "id": trace.id,
         "question": trace.problem.question,
-        "can_revise": session.can_revise(trace),
+        "can_revise": session.revisions_left(trace) > 0,
         "suggestion": dump_feedback(suggested) if suggested and suggested.verdict != "invalid" else None,
         "drafts": [
             {

@@ -5,6 +5,7 @@ import pytest
 from refiner.records.traces import dump_trace
 from refiner.review import review_rows, reviewed_task, store_beside
 from refiner.review.session import BY_PERSON, open_session
+from refiner.review.store import judged_drafts
 from refiner.review.triage import Triage
 from refiner.types import Feedback, InputError, Problem
 from tests.review.scripted import FIRST, FIXED, OPERATOR, PROBLEMS, make_refiner
@@ -111,6 +112,11 @@ def test_rows_are_the_persons_standing_verdicts(sitting, tmp_path):
         ((OPERATOR,), FIXED, "person"),
         ((), FIXED, "person"),
     ]
+    assert [draft[1:] for draft in judged_drafts(out)] == [
+        (FIRST["odd"], False, None),
+        (FIRST["pens"], True, 0),
+        (FIXED, False, None),
+    ]
     store_beside(out).unlink()
     assert (set(review_rows(out)), reviewed_task(out)) == (set(rows), "mwp")
 
@@ -127,5 +133,5 @@ def test_what_is_refused(sitting, tmp_path):
         refused("in use")
     refused("another question for problem pens", problems=[Problem("pens", "What is 2 and 2?")])
     with store_beside(tmp_path / "t.jsonl").open("a") as store:
-        store.write('{"format": 2}\n')
-    refused("has format 2.*upgrade")
+        store.write('{"format": 3}\n')
+    refused("has format 3.*upgrade")
