@@ -5,11 +5,12 @@ from itertools import islice
 from pathlib import Path
 
 from refiner import evaluation
+from refiner.evaluation.joining import questions_of
 from refiner.evaluation.task_choice import scoring_task
 from refiner.records.traces import read_traces
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
-from refiner.tasks.reading import read_examples
+from refiner.tasks.reading import read_answers
 from refiner.types import Example, Trace
 
 
@@ -24,7 +25,7 @@ def evaluate(
     name = str(traces) if isinstance(traces, str | Path) else ""
     found = list(read_traces(traces) if isinstance(traces, str | Path) else traces)
     scorer = load_task(task or scoring_task(found, gold if isinstance(gold, str | Path) else None))
-    examples = read_examples(scorer, gold) if isinstance(gold, str | Path) else gold
+    examples = read_answers(scorer, gold, None, questions_of(found)) if isinstance(gold, str | Path) else gold
     return evaluation.evaluate(scorer, found, examples, name=name, nli=nli)
 
 

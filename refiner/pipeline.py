@@ -10,7 +10,6 @@ from typing import Any, Literal, get_args, overload
 from refiner.critics.basic import Chain, Checks, FunctionCritic, Oracle
 from refiner.critics.controls import Blanked, TryAgain
 from refiner.critics.prompted import PromptedCritic
-from refiner.files import read_rows
 from refiner.generators.controls import BestOfN, SelfConsistency
 from refiner.generators.prompted import PromptedGenerator
 from refiner.loop import make_turn, refine
@@ -22,7 +21,7 @@ from refiner.runtime.threads import one_call_at_a_time
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
-from refiner.tasks.reading import as_problem, locate, read_examples, read_problems
+from refiner.tasks.reading import as_problem, read_examples, read_problems, task_rows
 from refiner.types import (
     BATCH,
     MAX_TOKENS,
@@ -126,7 +125,7 @@ class Refiner:
         A row's `completion` is its first draft.
         """
         if isinstance(problems, str | Path):
-            rows = zip(read_problems(self.task, problems), read_rows(locate(self.task, problems)), strict=True)
+            rows = zip(read_problems(self.task, problems), task_rows(self.task, problems), strict=True)
             problems = (with_completion(self.task, problem, row.values) for problem, row in rows)
         return refine(
             self.task,

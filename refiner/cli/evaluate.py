@@ -10,11 +10,12 @@ import typer
 
 from refiner import evaluation
 from refiner.cli import options
+from refiner.evaluation.joining import questions_of
 from refiner.evaluation.task_choice import scoring_task
 from refiner.records.traces import read_traces
 from refiner.runtime.terminal import plain
 from refiner.tasks import load_task
-from refiner.tasks.reading import read_examples
+from refiner.tasks.reading import read_answers
 from refiner.types import InputError
 
 
@@ -22,7 +23,7 @@ def evaluate(
     traces: Annotated[
         list[Path], typer.Argument(help="Traces from `refiner infer`. Further files are compared with the first.")
     ],
-    gold: Annotated[str, typer.Option(metavar="FILE", help="The problems with their answers.")],
+    gold: Annotated[str, typer.Option(metavar="FILE", help="The answers, by id; - is standard input.")],
     task: Annotated[str | None, typer.Option(help="By default, the task that the traces name.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     html: Annotated[Path | None, typer.Option(metavar="REPORT.html", help="Also write a page to look at.")] = None,
@@ -35,8 +36,9 @@ def evaluate(
         raise InputError(f"--html {html} would overwrite an input file")
     columns = options.column_map(column)
     files = [(path, list(read_traces(path))) for path in traces]
-    scorer = load_task(task or scoring_task((trace for _, found in files for trace in found), gold, columns))
-    examples = list(read_examples(scorer, gold, columns))
+    every = [trace for _, found in files for trace in found]
+    scorer = load_task(task or scoring_task(every, gold, columns))
+    examples = read_answers(scorer, gold, columns, questions_of(every))
     if not (nli or nli_model):
         _import_evaluate_lightly()
     reports = []

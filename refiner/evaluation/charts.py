@@ -67,7 +67,7 @@ def _calibration(critic: CriticFigures) -> Chart:
 def _thresholds(critic: CriticFigures) -> Chart:
     lines = [
         Line(name, [_point(at["threshold"], at[key]) for at in critic.thresholds if at[key] is not None])
-        for key, name in (("recall", "recall"), ("false_alarm_rate", "false alarms"), ("precision", "precision"))
+        for key, name in (("recall", "recall"), ("false_alarm_rate", "false positive rate"), ("precision", "precision"))
     ]
     return Chart("Choosing a threshold", "flag a draft when p(wrong) is at least", _x_ticks(), _y_ticks(1), lines)
 

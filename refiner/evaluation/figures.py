@@ -99,6 +99,7 @@ class Summary:
     cut_off: int
     no_answer: int
     untraced: int
+    no_gold: int
     cost: dict[str, float] | None
     warnings: list[str]
 

@@ -1,22 +1,31 @@
 """Traces meet their gold here, by id. A mismatch would give a wrong figure that looks right, so it is refused."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, replace
 
+from refiner.tasks.reading import has_gold, plain_id
 from refiner.types import Example, InputError, Trace
 
 _MOST_NAMED = 5
 
 
+def join_key(id: object) -> str:
+    return str(plain_id(id))
+
+
+def questions_of(traces: Iterable[Trace]) -> dict[str, str]:
+    return {join_key(trace.id): str(trace.problem.question) for trace in traces if trace.problem.question}
+
+
 def join(traces: Sequence[Trace], examples: Sequence[Example]) -> list[tuple[Trace, Example]]:
-    """Each trace with its gold, in the gold file's order."""
+    """Each trace with its gold, in the gold file's order. A trace whose row has no gold is left out."""
     if not traces:
         raise InputError("there are no traces to score")
-    by_id = {str(trace.id): trace for trace in traces}
-    gold = {str(example.problem.id): example for example in examples}
-    _refuse("more than one trace has the id", _repeated([str(trace.id) for trace in traces]))
-    _refuse("more than one gold row has the id", _repeated([str(example.problem.id) for example in examples]))
+    by_id = {join_key(trace.id): trace for trace in traces}
+    gold = {join_key(example.problem.id): example for example in examples}
+    _refuse("more than one trace has the id", _repeated([join_key(trace.id) for trace in traces]))
+    _refuse("more than one gold row has the id", _repeated([join_key(example.problem.id) for example in examples]))
     _refuse(
         "no gold row has the id",
         [id for id in by_id if id not in gold],
@@ -27,15 +36,17 @@ def join(traces: Sequence[Trace], examples: Sequence[Example]) -> list[tuple[Tra
         if fault := _fault(trace):
             raise InputError(f"the trace with the id {trace.id}: {fault}")
     _refuse(
-        "the gold row has no answer for the id",
-        [str(trace.id) for trace, example in pairs if example.answer is None and example.steps is None],
-    )
-    _refuse(
         "the trace's question differs from the gold row's for the id",
         [str(trace.id) for trace, example in pairs if not _same_question(trace, example)],
         "; is this the file that the traces were made from?",
     )
-    return pairs
+    if not any(has_gold(example) for _, example in pairs):
+        _refuse("the gold row has no answer for the id", list(by_id))
+    return [
+        (trace, example if example.problem.question else replace(example, problem=trace.problem))
+        for trace, example in pairs
+        if has_gold(example)
+    ]
 
 
 def name_ids(ids: Sequence[str]) -> str:
@@ -53,8 +64,9 @@ def _repeated(ids: Sequence[str]) -> list[str]:
 
 
 def _same_question(trace: Trace, example: Example) -> bool:
-    """Traces from other programs need not repeat the question."""
-    return not trace.problem.question or str(trace.problem.question).split() == example.problem.question.split()
+    """Neither traces from other programs nor gold need repeat the question."""
+    mine, gold = str(trace.problem.question or "").split(), example.problem.question.split()
+    return not mine or not gold or mine == gold
 
 
 def _fault(trace: Trace) -> str | None:

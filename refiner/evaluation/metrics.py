@@ -10,7 +10,7 @@ from scipy import optimize, stats
 from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 
 ALPHA = 0.05
-FALSE_ALARM_BUDGET = 0.10
+MAX_FALSE_POSITIVE_RATE = 0.10
 BINS = 10
 _GRID = (np.arange(2000) + 0.5) / 2000
 _THRESHOLDS = np.arange(101) / 100
@@ -78,9 +78,9 @@ class Scores(_InMemory, evaluate.Metric):
             "thresholds": [_at_threshold(scores, wrong, threshold) for threshold in _THRESHOLDS],
         }
         if wrong.any() and not wrong.all():
-            false_alarms, recall, _ = roc_curve(wrong, scores, drop_intermediate=False)
+            false_positive_rate, recall, _ = roc_curve(wrong, scores, drop_intermediate=False)
             result["auroc"] = float(roc_auc_score(wrong, scores))
-            result["recall_at_10_false_alarms"] = float(recall[false_alarms <= FALSE_ALARM_BUDGET].max())
+            result["recall_at_10_false_alarms"] = float(recall[false_positive_rate <= MAX_FALSE_POSITIVE_RATE].max())
         return result
 
 

@@ -8,11 +8,12 @@ from typing import Any
 from refiner.evaluation import figures, wording
 from refiner.evaluation.figures import Change, CriticFigures, Summary
 from refiner.evaluation.grading import Graded, grade
-from refiner.evaluation.joining import join, name_ids
+from refiner.evaluation.joining import join, join_key, name_ids
 from refiner.evaluation.nli import judge_claims
 from refiner.evaluation.page import write_page
 from refiner.runtime.terminal import plain
 from refiner.tasks.base import Task
+from refiner.tasks.reading import has_gold
 from refiner.types import Example, InputError, Trace
 
 FORMAT = 1
@@ -57,7 +58,7 @@ class Comparison:
 
     def table(self) -> str:
         notes = [f"Warning: {wording.label(r)}: {warning}" for r in self.reports for warning in r.warnings]
-        return "\n\n".join([*map(str, wording.comparison(self.reports, self.changes)), *map(plain, notes)])
+        return "\n\n".join([*map(plain, notes), *map(str, wording.comparison(self.reports, self.changes))])
 
     def write_html(self, path: str | Path) -> None:
         runs = [(report, report.rows) for report in self.reports]
@@ -75,8 +76,9 @@ def evaluate(
     rows = [grade(task, trace, example) for trace, example in join(list(traces), examples)]
     traces = [row.trace for row in rows]
     judged = judge_claims(task, rows, None if nli is True else nli) if nli else {}
-    traced = {str(trace.id) for trace in traces}
-    untraced = [id for example in examples if (id := str(example.problem.id)) not in traced]
+    traced = {join_key(trace.id) for trace in traces}
+    untraced = [id for e in examples if has_gold(e) and (id := join_key(e.problem.id)) not in traced]
+    no_gold = [join_key(example.problem.id) for example in examples if not has_gold(example)]
     critic = figures.critic_figures(rows)
     return Report(
         name=name,
@@ -95,8 +97,9 @@ def evaluate(
         cut_off=sum(any(turn.cut_off for turn in trace.turns) for trace in traces),
         no_answer=sum(trace.answer is None for trace in traces),
         untraced=len(untraced),
+        no_gold=len(no_gold),
         cost=figures.cost_per_problem(traces),
-        warnings=_warnings(task, traces, untraced, critic),
+        warnings=_warnings(task, traces, untraced, no_gold, critic),
         rows=rows,
     )
 
@@ -105,11 +108,11 @@ def compare(reports: Sequence[Report]) -> Comparison:
     """Several reports on the same gold, side by side. The first is the baseline."""
     if len(reports) < 2:
         raise InputError("a comparison needs two reports or more")
-    first = {str(row.trace.id): row.final_right for row in reports[0].rows}
+    first = {join_key(row.trace.id): row.final_right for row in reports[0].rows}
     changes = []
     for report in reports[1:]:
-        common = [row for row in report.rows if str(row.trace.id) in first]
-        before, after = [first[str(row.trace.id)] for row in common], [row.final_right for row in common]
+        common = [row for row in report.rows if join_key(row.trace.id) in first]
+        before, after = [first[join_key(row.trace.id)] for row in common], [row.final_right for row in common]
         changes.append(figures.paired_change(before, after) if common else None)
     return Comparison(list(reports), changes)
 
@@ -119,12 +122,18 @@ def _dump_change(change: Change, before: str, after: str) -> dict[str, Any]:
     return {"verdict": change.verdict} | record | {"interval": list(change.interval)}
 
 
-def _warnings(task: Task, traces: list[Trace], untraced: list[str], critic: CriticFigures | None) -> list[str]:
+def _warnings(
+    task: Task, traces: list[Trace], untraced: list[str], no_gold: list[str], critic: CriticFigures | None
+) -> list[str]:
     warnings = []
     if untraced:
         warnings.append(
             f"{len(untraced):,} of the {len(untraced) + len(traces):,} gold problems have no trace and are left out "
             f"of every figure (ids {name_ids(untraced)})."
+        )
+    if no_gold:
+        warnings.append(
+            f"Problems with no usable gold are left out of every figure: {len(no_gold):,} (ids {name_ids(no_gold)})."
         )
     if failed := [trace for trace in traces if trace.stop_reason == "error"]:
         warnings.append(

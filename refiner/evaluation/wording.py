@@ -69,7 +69,17 @@ def headline(summary: Summary) -> str:
             f"on {_problems(change.problems)} ({points(change.gain)} points, 95% interval {interval(change)})."
         )
     ceiling = f" This is an {ORACLE}: the loop saw the gold answers, which it can't in real use."
-    return sentence + (ceiling if summary.used_gold else "")
+    return _missing(summary) + sentence + (ceiling if summary.used_gold else "")
+
+
+def _missing(summary: Summary) -> str:
+    if not summary.untraced:
+        return ""
+    total = summary.untraced + summary.change.problems
+    return (
+        f"Incomplete: traces are missing for {summary.untraced:,} of the {total:,} problems. "
+        "If the run was interrupted, the finished ones may be the easy ones. "
+    )
 
 
 def tables(summary: Summary) -> dict[str, Table]:
@@ -149,12 +159,12 @@ def _critic(critic: CriticFigures | None) -> Table:
     figures = [
         ("precision", percent(critic.precision), critic.flagged),
         ("recall", percent(critic.recall), critic.wrong),
-        ("false alarms", percent(critic.false_alarm_rate), critic.reviewed - critic.wrong),
+        ("false positive rate", percent(critic.false_alarm_rate), critic.reviewed - critic.wrong),
     ]
     if critic.scored:
         figures += [
             ("AUROC", _decimal(critic.auroc), critic.scored),
-            ("recall at 10% false alarms", percent(critic.recall_at_10_false_alarms), critic.scored),
+            ("recall at 10% false positive rate", percent(critic.recall_at_10_false_alarms), critic.scored),
             ("calibration error", _decimal(critic.calibration_error), critic.scored),
             ("Brier score", _decimal(critic.brier), critic.scored),
         ]

@@ -1,4 +1,4 @@
-"""Atomic writes and locks, and the operating system's refusals in plain words."""
+"""Atomic writes and locks, and the refusals of the operating system and of libraries in plain words."""
 
 import errno
 import os
@@ -6,7 +6,7 @@ import shutil
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,31 +14,27 @@ from refiner.types import InputError
 
 StrPath = str | os.PathLike[str]
 
+_CAUSES = dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "the disk is full. Free some space and try again")
+_CAUSES |= {errno.EISDIR: "it is a folder, not a file", errno.EEXIST: "a part of its path is a file, not a folder"}
+_CAUSES |= {errno.EWOULDBLOCK: "it is in use by another process. Wait for it to end, or choose another path"}
+
 
 @contextmanager
-def explained(action: str, path: StrPath) -> Iterator[None]:
-    """Turn an `OSError` into an `InputError`. A closed pipe, as after `| head`, is not the user's mistake."""
+def explained(action: str, failure: type[Exception] = OSError) -> Iterator[None]:
+    """Turn a failure into an `InputError`. A closed pipe, as after `| head`, is not the user's mistake."""
     try:
         yield
     except BrokenPipeError:
         raise
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            cause = "the disk is full, or a quota is used up. Free some space and run the same command again"
-        elif error.errno == errno.EISDIR:
-            cause = "it is a folder, not a file"
-        elif error.errno == errno.EEXIST:
-            cause = f"{error.filename} is a file, not a folder"
-        else:
-            cause = (error.strerror or str(error)).lower()
-        raise InputError(f"Cannot {action} {path}: {cause}.") from error
+    except failure as error:
+        cause = _CAUSES.get(getattr(error, "errno", 0)) or getattr(error, "strerror", None) or str(error) or repr(error)
+        raise InputError(f"Cannot {action}: {' '.join(cause.split()):.400}") from error
 
 
 def is_stream(path: Path) -> bool:
     """Whether this is a pipe, a device or an inherited descriptor: something to write to, but not to reopen."""
-    if os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")):
-        return True
-    return path.exists() and not path.is_file() and not path.is_dir()
+    inherited = os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
+    return inherited or (path.exists() and not path.is_file() and not path.is_dir())
 
 
 def open_to_append(path: Path) -> BinaryIO:
@@ -51,79 +47,43 @@ def open_to_append(path: Path) -> BinaryIO:
 
 def write_all(file: BinaryIO, data: bytes) -> None:
     """An unbuffered file may take only a part at a time."""
-    rest = memoryview(data)
-    while rest:
-        rest = rest[file.write(rest) :]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A scratch file that takes the place of `path` only once it is whole and on disk."""
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.parent / f".{uuid.uuid4().hex}.partial"
-    try:
-        with scratch.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.is_file():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    while data:
+        data = data[file.write(data) :]
 
 
 def write_atomic(path: StrPath, content: str | bytes) -> None:
     """Write a whole file, and its folders. After a crash it holds the old content or the new, never a part."""
-    path = Path(path)
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    with explained("write", path), open_to_append(path) if is_stream(path) else replacing(path) as file:
-        write_all(file, data)
+    target = Path(path).resolve()
+    scratch = target.parent / f".{uuid.uuid4().hex}.partial"
+    with explained(f"write {path}"), ExitStack() as cleanup:
+        if is_stream(Path(path)):
+            write_all(cleanup.enter_context(open_to_append(Path(path))), data)
+            return
+        with open_to_append(scratch) as file:
+            cleanup.callback(scratch.unlink, missing_ok=True)
+            write_all(file, data)
+            os.fsync(file.fileno())
+        if target.is_file():
+            shutil.copymode(target, scratch)
+        os.replace(scratch, target)
 
 
 @contextmanager
 def lock(path: StrPath) -> Iterator[None]:
     """Keep other processes from a file or a folder, which is made if missing. The lock ends with its process."""
-    path = Path(path)
-    with explained("write", path):
-        if not path.exists():
-            path.mkdir(parents=True, exist_ok=True)
-    with _exclusive(path):
+    with ExitStack() as held:
+        with explained(f"write {path}"):
+            if not os.path.exists(path):
+                os.makedirs(path, exist_ok=True)
+            if sys.platform == "win32":
+                from filelock import FileLock
+
+                held.enter_context(FileLock(f"{Path(path).resolve()}.lock", timeout=0))
+            else:  # Lock the thing itself, so that there is no lock file to leave behind.
+                import fcntl
+
+                descriptor = os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_WRONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
-
-
-def _busy(path: Path) -> InputError:
-    return InputError(f"{path} is in use by another process. Wait for it to end, or choose another path.")
-
-
-if sys.platform == "win32":
-
-    @contextmanager
-    def _exclusive(path: Path) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        try:
-            held = FileLock(f"{path.resolve()}.lock").acquire(timeout=0)
-        except Timeout:
-            raise _busy(path) from None
-        with held:
-            yield
-
-else:
-    import fcntl
-
-    @contextmanager
-    def _exclusive(path: Path) -> Iterator[None]:
-        """Lock the thing itself, so that there is no lock file to leave behind."""
-        with explained("write", path):
-            descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_WRONLY)
-        try:
-            with explained("lock", path):
-                try:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise _busy(path) from None
-            yield
-        finally:
-            os.close(descriptor)

@@ -1,16 +1,26 @@
-"""Column names: their one spelling, and the user's map from ours to the file's."""
+"""Column names: their one spelling, and those to look for in a file."""
 
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-from refiner.types import InputError
 
-_PROBLEM_NAMES = frozenset({"question", "problem", "body", "situation", "rules", "completion"})
-_OTHER_NAMES = frozenset({"id", "answer", "equation", "steps", "solution", "numbers", "intention", "norm", "fact"})
+@dataclass(frozen=True)
+class Names:
+    """They tell a header from a title, and a row from an object that holds rows. A caller may know more of them."""
+
+    subjects: frozenset[str] = frozenset({"question", "completion"})
+    """Any one of these makes a row."""
+    others: frozenset[str] = frozenset({"id", "answer", "steps"})
+    verbatim: frozenset[str] = frozenset({"id"})
+    """Columns whose digits are not one quantity, and are never respelt."""
+
+    def among(self, cells: Iterable[object]) -> set[str]:
+        keys = {key_of(cell) for cell in cells if isinstance(cell, str) and not cell.startswith("# ")}
+        return keys & (self.subjects | self.others)
 
 
 @lru_cache(maxsize=1024)
@@ -20,26 +30,4 @@ def key_of(name: str) -> str:
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
-    matches = difflib.get_close_matches(key_of(name), list(choices), n=1)
-    return f" Did you mean '{matches[0]}'?" if matches else ""
-
-
-class Columns:
-    """The names to look for in a file. They tell a header from a title, and a row from an object that holds rows."""
-
-    def __init__(self, mapping: Mapping[str, str]) -> None:
-        self.mapping = {key_of(ours): key_of(theirs) for ours, theirs in mapping.items()}
-        self.mapped = set(self.mapping.values())
-        self.expected = _PROBLEM_NAMES | _OTHER_NAMES | self.mapped
-        self.problem_names = _PROBLEM_NAMES | self.mapped
-
-    def check(self, present: Collection[str], name: str) -> None:
-        for missing in sorted(self.mapped.difference(present)):
-            raise InputError(
-                f"{name} has no column '{missing}'.{did_you_mean(missing, present)} Its columns: {', '.join(present)}."
-            )
-
-    def rename(self, values: dict[str, Any]) -> dict[str, Any]:
-        """A mapped column replaces the file's own column of that name, even in a row where it is empty."""
-        kept = {key: value for key, value in values.items() if key not in self.mapping and key not in self.mapped}
-        return kept | {ours: values[theirs] for ours, theirs in self.mapping.items() if theirs in values}
+    return "".join(f" Did you mean '{match}'?" for match in difflib.get_close_matches(name, list(choices), n=1))

@@ -1,5 +1,6 @@
-"""Our own JSON Lines files: read back after any crash, and written so that the same command resumes."""
+"""Our own files. They carry a format number, are read back after any crash, and are written so as to resume."""
 
+import io
 import json
 import logging
 import os
@@ -12,9 +13,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from refiner.files.disk import StrPath, explained, is_stream, lock, open_to_append, write_all, write_atomic
-from refiner.files.json_text import json_line
-from refiner.files.limits import MAX_LINE_CHARS
-from refiner.files.source import TextFile
+from refiner.files.json_rows import DECODER
+from refiner.files.source import read_bytes
 from refiner.types import InputError
 
 log = logging.getLogger("refiner")
@@ -24,23 +24,37 @@ FORMAT = 1
 _ADVICE = "Pass --overwrite to replace it, or choose another path."
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 """What JSON leaves unescaped, though other programs end a line there."""
+_APPENDABLE = re.compile(rb"(\xef\xbb\xbf)?\s*(\{[^\0]|\{?\0*\Z)")
+
+
+def require_format(found: int, newest: int, what: object = "it") -> None:
+    if found > newest:
+        raise InputError(f"{what} has format {found}, and this release reads up to {newest}: upgrade")
+
+
+def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    try:
+        found = int((record := json.loads(path.read_bytes()))["format"])
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    require_format(found, newest, path)
+    return record
 
 
 def read_records(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each record with its line number. A last line that a crash cut short is skipped, with a warning."""
-    name = os.fspath(path)
-    for number, line in enumerate(TextFile(name, may_be_cut=True).lines(), 1):
-        if not line.strip():
-            continue
+    data = read_bytes(os.fspath(path))
+    # JSON's own rule, not a guess: half a character at the end must not make a code page of the rest.
+    encoding = json.detect_encoding(data[:8].rstrip(b"\0"))
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace"), 1):
         try:
-            record = json_line(line, name, number)
-        except InputError:
+            if text := line.strip("\ufeff\x1a \t\n"):
+                yield number, {**DECODER.decode(text)}
+        except (ValueError, TypeError, RecursionError) as error:
             # A power cut can leave zero bytes in the place of what was written last.
             if line.endswith("\n") or not line.startswith(("{", "\0")):
-                raise
-            log.warning("%s, line %d: skipped a half-written last line.", name, number)
-        else:
-            yield number, record
+                raise InputError(f"{path}, line {number}: no JSON object: {getattr(error, 'msg', error)}.") from None
+            log.warning("%s, line %d: skipped a half-written last line.", path, number)
 
 
 class JsonlWriter:
@@ -63,11 +77,11 @@ class JsonlWriter:
         self._turn = threading.Lock()
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack, explained("write", self.path):
+        with ExitStack() as stack, explained(f"write {self.path}"):
             self._file = stack.enter_context(open_to_append(self.path))
             if not self._stream:
                 stack.enter_context(lock(self.path))
-                if self._overwrite or not self._size():
+                if self._overwrite or not self.path.stat().st_size:
                     self._file.truncate(0)
                     self.sync()  # Before the sidecar changes, so that it never vouches for the old records.
                     self._mark(finished=False)
@@ -77,7 +91,7 @@ class JsonlWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with explained("write", self.path):
+        with explained(f"write {self.path}"):
             self._opened.close()
 
     def existing(self) -> Iterator[dict[str, Any]]:
@@ -87,10 +101,10 @@ class JsonlWriter:
     def write(self, record: Mapping[str, Any]) -> None:
         """Append one line, whole or not at all. It then survives the death of the process."""
         line = self._line(record)
-        with self._turn, explained("write", self.path):
+        with self._turn, explained(f"write {self.path}"):
             if self.finished:
                 self._mark(finished=False)
-            size = self._size()
+            size = os.fstat(self._file.fileno()).st_size
             try:
                 write_all(self._file, line)
             except BaseException:
@@ -102,8 +116,7 @@ class JsonlWriter:
 
     def discard(self, unwanted: Callable[[dict[str, Any]], bool]) -> int:
         """Take records out, all or none, and count them. If there were any, open the file again to add to it."""
-        count = sum(map(unwanted, self.existing()))
-        if count:
+        if count := sum(map(unwanted, self.existing())):
             self._mark(finished=False)
             write_atomic(self.path, b"".join(self._line(record) for record in self.existing() if not unwanted(record)))
         return count
@@ -111,7 +124,7 @@ class JsonlWriter:
     def sync(self) -> None:
         """Make what is written survive a power cut too."""
         if not self._stream:
-            with explained("write", self.path):
+            with explained(f"write {self.path}"):
                 os.fsync(self._file.fileno())
 
     def finish(self) -> None:
@@ -119,17 +132,9 @@ class JsonlWriter:
         self._mark(finished=True)
 
     def _line(self, record: Mapping[str, Any]) -> bytes:
-        try:
+        with explained(f"write record {self._total + 1} of {self.path}", ValueError):
             text = json.dumps(dict(record), allow_nan=False, ensure_ascii=False)
-        except ValueError as error:
-            raise InputError(f"Cannot write record {self._total + 1} of {self.path}: {error}.") from None
-        line = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode(errors="backslashreplace")
-        if len(line) >= MAX_LINE_CHARS:
-            raise InputError(f"Record {self._total + 1} of {self.path} is over the limit of {MAX_LINE_CHARS:,} bytes.")
-        return line + b"\n"
-
-    def _size(self) -> int:
-        return os.fstat(self._file.fileno()).st_size
+        return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", f"{text}\n").encode(errors="backslashreplace")
 
     def _mark(self, finished: bool) -> None:
         if not self._stream:
@@ -138,57 +143,32 @@ class JsonlWriter:
         self.finished = finished
 
     def _resume(self) -> None:
-        meta = self._read_sidecar()
-        if changes := list(_differences(meta["fingerprint"], self._fingerprint)):
-            raise InputError(f"{self.path} was made with other settings or input: {'; '.join(changes)}. {_ADVICE}")
-        if TextFile(str(self.path), may_be_cut=True).encoding != "utf-8":
-            raise InputError(f"{self.path} is no longer UTF-8, so nothing can be added to it. {_ADVICE}")
-        last_line = 0
         try:
-            for number, _ in read_records(self.path):
-                self.count, last_line = self.count + 1, number
+            if not self._sidecar.exists():
+                raise InputError(f"{self.path} exists, and has no {self._sidecar.name} to resume it by")
+            meta = read_versioned(self._sidecar, FORMAT)
+            if changes := "; ".join(_differences(meta.get("fingerprint"), self._fingerprint)):
+                raise InputError(f"{self.path} was made with other settings or input: {changes}")
+            if not _APPENDABLE.match(data := self.path.read_bytes()):
+                raise InputError(f"{self.path} is no longer JSON Lines in plain UTF-8, so nothing can be added to it")
+            numbers = [number for number, _ in read_records(self.path)]
         except InputError as error:
-            raise InputError(f"{error} Mend that line to resume. {_ADVICE}") from None
-        self._end_after(last_line)
-        self._total = self.count
+            raise InputError(f"{str(error).rstrip('.')}. {_ADVICE}") from None
+        kept = b"".join(data.splitlines(keepends=True)[: max(numbers, default=0)])
+        if len(kept) < len(data):
+            self._file.truncate(len(kept))
+        if kept and not kept.endswith((b"\n", b"\r")):
+            write_all(self._file, b"\n")
+        self.count = self._total = len(numbers)
         self.finished = meta.get("finished") is True
         if self.finished and meta.get("records", self.count) != self.count:
             log.warning("%s was finished with %s records, and now has %d.", self.path, meta["records"], self.count)
             self._mark(finished=False)
 
-    def _read_sidecar(self) -> dict[str, Any]:
-        if not self._sidecar.exists():
-            raise InputError(f"{self.path} exists, and has no {self._sidecar.name} to resume it by. {_ADVICE}")
-        match _load_or_none(self._sidecar):
-            case {"format": int(version)} if version > FORMAT:
-                raise InputError(f"{self._sidecar} has format {version}, from a newer Refiner. Upgrade. {_ADVICE}")
-            case {"format": int(), "fingerprint": dict()} as meta:
-                return meta
-        raise InputError(f"{self._sidecar} is damaged, so {self.path} cannot be resumed. {_ADVICE}")
 
-    def _end_after(self, last_line: int) -> None:
-        """Drop what follows the last whole record, and see that its line is ended."""
-        size, line = 0, "\n"
-        with self.path.open(encoding="latin-1", newline="") as file:  # One character a byte, with any line ends.
-            for line in islice(file, last_line):
-                size += len(line)
-        if size < self._size():
-            self._file.truncate(size)
-        if not line.endswith(("\n", "\r")):
-            write_all(self._file, b"\n")
-
-
-def _load_or_none(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        return None
-
-
-def _differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    for key in old | new:
-        before, now = old.get(key), new.get(key)
-        if isinstance(before, dict) and isinstance(now, dict):
-            yield from _differences(before, now, f"{prefix}{key}.")
-        elif before != now:
-            yield f"{prefix}{key} was {before!r:.70} and is now {now!r:.70}"
+def _differences(before: Any, now: Any, name: str = "") -> Iterator[str]:
+    if isinstance(before, dict) and isinstance(now, dict):
+        for key in before | now:
+            yield from _differences(before.get(key), now.get(key), f"{name}.{key}".lstrip("."))
+    elif before != now:
+        yield f"{name or 'the fingerprint'} was {before!r:.70} and is now {now!r:.70}"

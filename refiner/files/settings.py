@@ -1,30 +1,33 @@
-"""Settings from YAML or the command line, and their check against a pydantic model."""
+"""Settings from YAML 1.2 or the command line, and their check against a pydantic model."""
 
+import io
+import json
 import logging
 import os
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from refiner.files.disk import StrPath
-from refiner.files.limits import MAX_DEPTH, MAX_YAML_CHARS
-from refiner.files.names import did_you_mean
-from refiner.files.source import TextFile
+from refiner.files.disk import StrPath, explained
+from refiner.files.names import did_you_mean, key_of
+from refiner.files.source import decode, read_bytes
 from refiner.types import InputError
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-log = logging.getLogger("refiner")
-
 Settings = TypeVar("Settings", bound="BaseModel")
+
+MAX_YAML_CHARS = 1_000_000
+_YAML_VALUE = re.compile(r"""[\[{"'].*|[-+]?\.?\w[\w.+-]*|~?""", re.DOTALL)
 
 
 def read_yaml(path: StrPath) -> dict[str, Any]:
-    """A file of `key: value` lines."""
     name = os.fspath(path)
-    data = _load(TextFile(name).whole(MAX_YAML_CHARS).replace("\u00a0", " "), name)  # As copied from a web page.
+    data = _load(decode(read_bytes(name), name).replace("\u00a0", " "), name)  # As copied from a web page.
     if data is None:
-        log.warning("%s is empty, so it sets nothing.", name)
+        logging.getLogger("refiner").warning("%s is empty, so it sets nothing.", name)
     elif not isinstance(data, dict):
         raise InputError(f"{name} should hold settings as `key: value` lines, with a space after each colon.")
     return {str(key): value for key, value in (data or {}).items()}
@@ -32,39 +35,23 @@ def read_yaml(path: StrPath) -> dict[str, Any]:
 
 def parse_yaml_value(text: str) -> Any:
     """The VALUE of KEY=VALUE. Unless it is quoted or in brackets it is one value, so `#` and `: ` are only text."""
-    from refiner.files.yaml_core import plain_value
-
     text = text.strip()
-    return _load(text, f"The value {text!r:.60}") if text.startswith(("[", "{", '"', "'")) else plain_value(text)
+    return _load(text, f"the value {text!r:.60}") if _YAML_VALUE.fullmatch(text) else text
 
 
 def _load(text: str, name: str) -> Any:
-    import yaml
+    from ruamel.yaml import YAML, SafeConstructor
 
-    from refiner.files.yaml_core import Loader
-
-    try:
-        return yaml.load(text, Loader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{name}, line {line}: {_cause(error)}.") from None
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise InputError(f"{name}, line {line}: remove the control character {text[error.position]!r}.") from None
-    except RecursionError:
-        raise InputError(f"{name} is nested deeper than the limit of {MAX_DEPTH}.") from None
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"{name} is not valid YAML: {error}.") from None
-
-
-def _cause(error: Any) -> str:
-    if "'\\t'" in error.problem:
-        return "a tab, where YAML allows only spaces"
-    if "escape" in error.problem or "escape" in (error.context or "") or "hexadecimal" in error.problem:
-        return "a backslash inside double quotes. Put a Windows path in single quotes"
-    if error.context and error.context_mark:
-        return f"{error.context} from line {error.context_mark.line + 1}, {error.problem}"
-    return error.problem
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = type("DatesAsText", (SafeConstructor,), {})
+    yaml.Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_scalar)
+    source = io.StringIO(text)
+    source.name = name  # For the library's messages.
+    with explained(f"read {name} as YAML", Exception):
+        data = yaml.load(source) if len(text) <= MAX_YAML_CHARS else text
+        if sum(map(len, islice(json.JSONEncoder().iterencode(data), MAX_YAML_CHARS))) >= MAX_YAML_CHARS:
+            raise ValueError(f"it is over the limit of {MAX_YAML_CHARS:,} characters, with its aliases written out")
+    return data
 
 
 def validate(model_class: type[Settings], data: Any, where: str) -> Settings:
@@ -74,34 +61,17 @@ def validate(model_class: type[Settings], data: Any, where: str) -> Settings:
     try:
         return model_class.model_validate(data)
     except ValidationError as error:
-        faults = list(dict.fromkeys(_describe(fault, model_class) for fault in error.errors()))
-        separator = " " if len(faults) == 1 else "\n  "
-        raise InputError(f"{where}:{separator}{separator.join(faults)}") from None
+        known = [field.alias or key for key, field in model_class.model_fields.items()]
+        faults = list(dict.fromkeys(_describe(fault, known) for fault in error.errors()))
+        raise InputError((" " if len(faults) == 1 else "\n  ").join([f"{where}:", *faults])) from None
 
 
-def _describe(fault: Mapping[str, Any], model_class: type) -> str:
+def _describe(fault: Mapping[str, Any], known: list[str]) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
-        known = _keys_at(model_class, fault["loc"][:-1])
-        advice = did_you_mean(str(fault["loc"][-1]), known) or (f" The keys are: {', '.join(known)}." if known else "")
-        return f"unknown key '{key}'.{advice}"
+        advice = did_you_mean(key_of(key), known) or f" The keys are: {', '.join(known)}."
+        return f"unknown key '{key}'.{advice if len(fault['loc']) == 1 else ''}"
     if fault["type"] == "missing":
         return f"'{key}' is missing."
     cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
     return f"'{key}' is {fault['input']!r:.60}: {cause}." if key else f"{cause}."
-
-
-def _keys_at(model_class: type, location: tuple[str | int, ...]) -> list[str]:
-    fields = dict(_fields(model_class))
-    for part in location:
-        if isinstance(part, str) and part in fields:
-            fields = dict(_fields(fields[part]))
-    return list(fields)
-
-
-def _fields(annotation: Any) -> Iterator[tuple[str, Any]]:
-    """The keys and types of a model, or of the models inside `Model | None` and `list[Model]`."""
-    for name, field in getattr(annotation, "model_fields", {}).items():
-        yield field.alias or name, field.annotation
-    for inner in get_args(annotation):
-        yield from _fields(inner)

@@ -14,6 +14,7 @@ from data_gen.arithmetic.calculations import find_calculations
 from data_gen.arithmetic.numbers import as_json, exact
 from data_gen.free_text.splitting import answer_line, one_style, split_working
 from refiner.files import Published, github
+from refiner.tasks.gold import gold_number, only_answer
 from refiner.tasks.steps import EscapedNotation, Steps
 from refiner.types import Answer, Example, Id, Problem
 
@@ -68,9 +69,12 @@ class Gsm8k(Steps):
 
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
         """An `answer` that holds calculations is the whole solution, with or without its `####` line."""
-        answer = row.get("answer")
+        answer = only_answer(row.get("answer"))
+        value = None if answer is None else gold_number(answer)
         if "steps" not in row and isinstance(answer, str) and "=" in answer and find_calculations(answer):
             row = {**row, "steps": answer.splitlines(), "answer": None}
+        elif value is not None and ("steps" in row or "\n" not in str(answer)):
+            row = {**row, "answer": exact(value)}
         return super().read(id, row)
 
     def steps(self, problem: Problem, draft: str) -> list[str]:

@@ -12,7 +12,6 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from data_gen.arithmetic import notation
-from data_gen.arithmetic.answers import final_number
 from data_gen.arithmetic.numbers import as_json, parse_number, same_number
 from data_gen.arithmetic.program import Operand, Unreadable
 from data_gen.equations import drafts, masking
@@ -25,6 +24,7 @@ from data_gen.flaws import UNREADABLE
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
+from refiner.tasks.gold import gold_number
 from refiner.tasks.mwp_parts import EquationAugmentation, EquationNotation, EquationRepair, gold_program
 from refiner.types import Answer, Example, Flaw, Id, InputError, Problem
 
@@ -75,7 +75,7 @@ class MathWordProblems(Task):
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
         question, operands = _question(row)
         problem = Problem(id, question)
-        answer = None if "answer" not in row else _answer(row["answer"])
+        answer = None if "answer" not in row else as_json(gold_number(row["answer"]))
         written = next((row[key] for key in _GOLD if key in row), None)
         if written is None:
             return Example(problem, answer)
@@ -168,12 +168,3 @@ def _question(row: Mapping[str, Any]) -> tuple[str, list[Operand] | None]:
         return masking.unmask(text, numbers)
     except Unreadable as error:
         raise InputError(str(error)) from None
-
-
-def _answer(written: object) -> Answer:
-    value = parse_number(written)
-    if value is None and isinstance(written, str):
-        value = final_number(written)
-    if value is None:
-        raise InputError(f"its answer {str(written)[:60]!r} is not a number")
-    return as_json(value)

@@ -1,54 +1,112 @@
 """A task's examples and problems, from a file or a published name."""
 
+import atexit
 import logging
-from collections.abc import Callable, Iterator, Mapping
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TextIO
 
-from refiner.files import fetch, read_rows
+from refiner.files import Row, fetch, read_rows
+from refiner.runtime.ranks import rank_count
 from refiner.tasks.base import Task
+from refiner.tasks.columns import NAMES
 from refiner.types import Example, Id, InputError, Problem
 
 MAX_QUESTION = 20_000
 
+_ROWS_NAMED = 10
+_WHOLE = re.compile(r"(-?\d+)[.,]00?")
+"""Not three zeros, which may be thousands."""
+
 Columns = Mapping[str, str] | None
-Item = TypeVar("Item", Example, Problem)
 
 log = logging.getLogger("refiner")
 
 
 def locate(task: Task, source: str | Path) -> str:
-    """A path as it is; a name such as `svamp:train` as the publisher's file, fetched once."""
-    return str(fetch(task.published[source])) if isinstance(source, str) and source in task.published else str(source)
+    """A path as it is; a name such as `svamp:train` as the publisher's file, fetched once; `-` as standard input."""
+    if isinstance(source, str) and source in task.published:
+        return str(fetch(task.published[source]))
+    return spooled(source)
+
+
+def spooled(source: str | Path) -> str:
+    return _copy_of(sys.stdin) if source == "-" else str(source)
+
+
+@cache
+def _copy_of(stdin: TextIO | None) -> str:
+    """Standard input gives its bytes once, but an input is hashed, checked and then read."""
+    if stdin is None or stdin.isatty():
+        raise InputError("`-` stands for standard input, but nothing is piped into it")
+    if rank_count() > 1:
+        raise InputError("several processes cannot share standard input: give a file in place of `-`")
+    path = Path(tempfile.mkdtemp(prefix="refiner-"), "standard-input")
+    atexit.register(shutil.rmtree, path.parent, ignore_errors=True)
+    path.write_bytes(stdin.buffer.read())
+    return str(path)
+
+
+def task_rows(task: Task, source: str | Path, columns: Columns = None) -> Iterator[Row]:
+    """The rows that the readers below make their problems of."""
+    return read_rows(locate(task, source), columns, NAMES)
 
 
 def read_problems(task: Task, source: str | Path, columns: Columns = None) -> Iterator[Problem]:
     """For inference: gold is not read."""
-    return (problem for _, problem in _read(task.read_question, locate(task, source), columns, unique=True))
+    return (_problem(task, id, row) for row, id in _identified(task_rows(task, source, columns), unique=True))
 
 
 def read_examples(task: Task, source: str | Path, columns: Columns = None) -> Iterator[Example]:
-    """For scoring and the oracle."""
-    return (example for _, example in _read(task.read, locate(task, source), columns, unique=True))
+    """Problems with whatever gold they have. A row whose gold can't be read is named, counted and left out."""
+    found = list(_with_faults(task, task_rows(task, source, columns), unique=True))
+    _report(source, [(row, fault) for row, _, fault in found])
+    yield from (example for _, example, fault in found if not fault)
+
+
+def read_answers(
+    task: Task, source: str | Path, columns: Columns = None, questions: Mapping[str, str] | None = None
+) -> list[Example]:
+    """For scoring. A row of only `id` and `answer` takes its question from `questions`, by id, or has an empty one.
+
+    A row whose gold is missing or can't be read is named and counted, and comes back with no gold.
+    """
+
+    def read(id: Id, values: Mapping[str, Any]) -> Example:
+        if "id" not in values or "question" in values or _asks(task, values):
+            return task.read(id, values)
+        question = (questions or {}).get(str(id), "")
+        asked = {**values, "question": question or f"Problem {id}"}
+        # A task that can read nothing without the question takes the answer as it stands.
+        example = task.read(id, asked) if _asks(task, asked) else Example(Problem(id, ""), values.get("answer"))
+        return example if question else replace(example, problem=Problem(id, ""))
+
+    examples, faults = [], []
+    for row, id in _identified(task_rows(task, source, columns), unique=True):
+        try:
+            example, fault = read(id, row.values), ""
+        except InputError as error:
+            bare = "id" in row.values and "question" not in row.values
+            example, fault = Example(Problem(id, "") if bare else _problem(task, id, row)), str(error)
+        examples.append(example)
+        faults.append((row, fault or ("" if has_gold(example) else "it has no answer")))
+    _report(source, faults)
+    return examples
 
 
 def read_solved(task: Task, source: str | Path, columns: Columns = None) -> Iterator[Example]:
     """For training: a row whose gold is missing or does not hold is reported, counted and left out."""
     kept = left_out = 0
-    unreadable: dict[Problem, str] = {}
-
-    def read(id: Id, row: Mapping[str, Any]) -> Example:
-        try:
-            return task.read(id, row)
-        except InputError as error:
-            problem = task.read_question(id, row)
-            unreadable[problem] = str(error)
-            return Example(problem)
-
-    for where, example in _read(read, locate(task, source), columns, unique=False):
-        if defect := unreadable.pop(example.problem, None) or task.defect(example):
+    for row, example, fault in _with_faults(task, task_rows(task, source, columns), unique=False):
+        if defect := fault or task.defect(example):
             left_out += 1
-            log.warning("%s: left out: %s", where, defect)
+            log.warning("%s: left out: %s", row.where, defect)
         else:
             kept += 1
             yield example
@@ -75,26 +133,69 @@ def _checked(problem: Problem) -> Problem:
     return problem
 
 
+def has_gold(example: Example) -> bool:
+    return example.answer is not None or example.steps is not None
+
+
 def row_id(values: Mapping[str, Any], default: int) -> Id:
-    """A spreadsheet's `7.0` is the id 7."""
-    id = values.get("id", default)
+    return plain_id(values.get("id", default))
+
+
+def plain_id(id: object) -> Id:
+    """pandas and spreadsheets save the id 7 as `7.0`, which a CSV file then holds as text."""
     if isinstance(id, float) and id.is_integer():
         return int(id)
-    return id if type(id) is int else str(id).strip()
+    if type(id) is int:
+        return id
+    text = str(id).strip()
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
-def _read(
-    read: Callable[[Id, Mapping[str, Any]], Item], path: str, columns: Columns, unique: bool
-) -> Iterator[tuple[str, Item]]:
-    seen: dict[str, int] = {}
-    for index, row in enumerate(read_rows(path, columns)):
-        id = row_id(row.values, index)
-        if unique and seen.setdefault(str(id), row.number) != row.number:
-            raise InputError(f"{row.where}: the id {id!r} is also that of row {seen[str(id)]}")
+def _asks(task: Task, values: Mapping[str, Any]) -> bool:
+    """Whether a row has a question, in whichever columns its task looks for one."""
+    try:
+        task.read_question(0, values)
+    except InputError:
+        return False
+    return True
+
+
+def _with_faults(task: Task, rows: Iterator[Row], unique: bool) -> Iterator[tuple[Row, Example, str]]:
+    """Each row's example. If its gold can't be read, the example has none, and comes with the cause."""
+    for row, id in _identified(rows, unique):
         try:
-            item = read(id, row.values)
-            _checked(item if isinstance(item, Problem) else item.problem)
+            example, fault = task.read(id, row.values), ""
+            _checked(example.problem)
         except InputError as error:
-            hint = f" (it has {', '.join(row.values)}; map a column with --column question=NAME)"
-            raise InputError(f"{row.where}: {error}{hint if 'question' not in row.values else ''}") from None
-        yield row.where, item
+            example, fault = Example(_problem(task, id, row)), str(error)
+        yield row, example, fault
+
+
+def _report(source: str | Path, rows: list[tuple[Row, str]]) -> None:
+    """One warning for the rows that have a fault, or an error if all have."""
+    if not (bad := [(row, fault) for row, fault in rows if fault]):
+        return
+    first, fault = bad[0]
+    if len(bad) == len(rows):
+        raise InputError(f"{first.where}: {fault}. No row has usable gold (this one has {', '.join(first.values)})")
+    named = "".join(f"\n  row {row.number}: {fault}" for row, fault in bad[:_ROWS_NAMED])
+    if rest := bad[_ROWS_NAMED:]:
+        named += f"\n  also: row {', '.join(str(row.number) for row, _ in rest[:100])}{', ...' * (len(rest) > 100)}"
+    log.warning("%s: %d of %d rows have no usable gold, and are left out:%s", source, len(bad), len(rows), named)
+
+
+def _identified(rows: Iterator[Row], unique: bool) -> Iterator[tuple[Row, Id]]:
+    seen: dict[str, Row] = {}
+    for index, row in enumerate(rows):
+        id = row_id(row.values, index)
+        if unique and seen.setdefault(str(id), row) is not row:
+            raise InputError(f"{row.where}: the id {id!r} is also that of row {seen[str(id)].number}")
+        yield row, id
+
+
+def _problem(task: Task, id: Id, row: Row) -> Problem:
+    try:
+        return _checked(task.read_question(id, row.values))
+    except InputError as error:
+        hint = f" (it has {', '.join(row.values)}; map a column with --column question=NAME)"
+        raise InputError(f"{row.where}: {error}{hint if 'question' not in row.values else ''}") from None

@@ -21,6 +21,7 @@ from data_gen.free_text.splitting import answer_line, split_cell, split_lines, s
 from data_gen.free_text.wording import wording_flaw, wording_rules
 from data_gen.sampler import Rule
 from refiner.tasks.base import Task
+from refiner.tasks.gold import only_answer
 from refiner.tasks.parts import Notation
 from refiner.types import Answer, Example, Id, InputError, Problem
 
@@ -52,7 +53,7 @@ class Steps(Task):
 
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
         problem = self.read_question(id, row)
-        steps, answer = row.get("steps", []), row.get("answer")
+        steps, answer = row.get("steps", []), only_answer(row.get("answer"))
         if isinstance(answer, list | dict):
             raise InputError("its `answer` must be a number or text")
         if "steps" not in row and re.search(r"\n\s*(?:####|Answer:)|^####", str(answer)):

@@ -71,3 +71,11 @@ def test_bad_input_is_named(tmp_path, monkeypatch, gold, traces, options, cause)
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "t.jsonl", traces)
     assert cause in str(run("t.jsonl", "--gold", "gold.jsonl", *options).exception)
+
+
+def test_gold_comes_from_standard_input_even_when_it_chooses_the_task(tmp_path):
+    app = typer.Typer()
+    app.command()(evaluate)
+    traces = write(tmp_path / "t.jsonl", [trace("a", "the sun")])
+    result = CliRunner().invoke(app, [traces, "--gold", "-", "--json"], input="id,answer\na,Sun\n")
+    assert [json.loads(result.stdout)[key] for key in ("task", "final_accuracy")] == ["steps", 1]

@@ -162,6 +162,7 @@ def test_mismatches_are_refused_by_id(words):
 def test_gold_without_a_trace_is_counted_and_warned_of(words):
     report = evaluate(words, [words.trace("0", "yes")], map(words.example, range(3)))
     assert (report.change.problems, report.untraced) == (1, 2)
+    assert str(report).startswith("Incomplete: traces are missing for 2 of the 3 problems.")
     assert "Warning: 2 of the 3 gold problems have no trace" in str(report)
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from refiner import Problem, Trace, Turn, evaluate
-from refiner.evaluation.task_choice import guess_task
+from refiner.tasks.columns import guess_task
 
 QUESTION = "Ana has 12 pens and gives away 5. How many are left?"
 
@@ -13,6 +13,7 @@ QUESTION = "Ana has 12 pens and gives away 5. How many are left?"
     [
         ({"question": QUESTION, "answer": "1,200"}, "mwp"),
         ({"question": QUESTION, "answer": "12 - 5 = 7\n#### 7"}, "gsm8k"),
+        ({"question": QUESTION, "answer": ["7"]}, "mwp"),
         ({"question": "Which is larger?", "answer": "the sun"}, "steps"),
         ({"rules": ["If Dan is red, then Dan is big."], "fact": "Dan is red."}, "snlr"),
         ({"situation": "Dan finds a purse.", "intention": "Dan wants lunch."}, "moral"),

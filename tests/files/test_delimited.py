@@ -5,7 +5,7 @@ import random
 import pytest
 
 from refiner.files import read_rows
-from refiner.files.limits import MAX_CELL_CHARS
+from refiner.files.rows import MAX_CELL_CHARS
 from refiner.types import InputError
 
 HEADER = "id,question,answer\n"
@@ -61,7 +61,7 @@ def test_rows_that_are_not_data_are_counted(read, logged, text, notice):
     [
         (HEADER + "1,Ann has 3, and buys 2.,5\n", "row 2: 4 cells, but the header has 3"),
         (HEADER + BODY + '9,"Never closed,5\n10,Next,6\n', "row 4: a quote"),
-        (HEADER + '1,"Never closed,5\n2,"Next",6\n', "row 2: a quoted cell goes on"),
+        (HEADER + '1,"Never closed,5\n2,"Next",6\n', "row 2: a quote is left open"),
         (BODY, "no header row"),
         ("What is 2 + 2?\nWhat is 3 + 3?\n", "no header row"),
         ("question,Answer,answer\nWhy?,1,2\n", "two columns are named 'answer'"),
@@ -77,7 +77,7 @@ def test_refusals_name_the_cause(read, text, message):
 
 def test_a_cell_has_a_limit(read):
     assert len(read(f"question,answer\n{'x' * 200_000},1\n")[0]["question"]) == 200_000
-    with pytest.raises(InputError, match="row 2: a cell is over the limit"):
+    with pytest.raises(InputError, match="row 2: 'question' is over the limit"):
         read(f"question,answer\n{'x' * (MAX_CELL_CHARS + 1)},1\n")
 
 

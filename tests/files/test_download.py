@@ -50,22 +50,29 @@ def test_a_file_is_downloaded_once_and_its_licence_is_told(server, tmp_path, log
     assert sum("Licence: MIT" in message for message in logged) == 2
 
 
+def test_a_copy_that_an_earlier_release_kept_is_found(server, tmp_path):
+    kept = tmp_path / "data" / published(server).sha256[:16] / "train.csv"
+    kept.parent.mkdir(parents=True)
+    kept.write_bytes(CONTENT)
+    assert (fetch(published(server)), server.requests) == (kept, [])
+
+
 def test_a_changed_copy_is_downloaded_again(server):
     fetch(published(server)).write_text("edited")
     assert fetch(published(server)).read_bytes() == CONTENT
 
 
-@pytest.mark.parametrize(("name", "cause"), [("missing", "404"), ("cut", "SHA-256"), ("silent", "timed out")])
+@pytest.mark.parametrize(("name", "cause"), [("missing", "404"), ("cut", "IncompleteRead"), ("silent", "timed out")])
 def test_a_failure_keeps_nothing_and_says_how_to_pass_a_path(server, tmp_path, monkeypatch, name, cause):
     if name == "silent":
         monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.1)
-    with pytest.raises(InputError, match=f"{cause}.*train=PATH"):
+    with pytest.raises(InputError, match=f"train=PATH.*{cause}"):
         fetch(published(server, name))
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 def test_other_content_is_refused(server):
-    with pytest.raises(InputError, match="SHA-256"):
+    with pytest.raises(InputError, match="SHA256"):
         fetch(replace(published(server), sha256="0" * 64))
 
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import subprocess
@@ -69,7 +70,7 @@ def test_other_settings_are_named_and_change_nothing(path):
 
 
 @pytest.mark.parametrize(
-    ("sidecar", "message"), [(None, "has no traces.jsonl.meta.json"), ("{", "damaged"), ('{"format": 2}', "newer")]
+    ("sidecar", "message"), [(None, "has no traces.jsonl.meta.json"), ("{", "damaged"), ('{"format": 2}', "upgrade")]
 )
 def test_a_file_without_a_usable_sidecar_is_kept(save, sidecar, message):
     path = save("somebody's work", "traces.jsonl")
@@ -78,6 +79,16 @@ def test_a_file_without_a_usable_sidecar_is_kept(save, sidecar, message):
     with pytest.raises(InputError, match=message):
         run(path)
     assert path.read_text() == "somebody's work"
+
+
+@pytest.mark.parametrize("change", [gzip.compress, lambda data: data.decode().encode("utf-16")])
+def test_a_file_saved_another_way_is_read_but_not_added_to(path, change):
+    run(path)
+    path.write_bytes(changed := change(path.read_bytes()))
+    assert [record for _, record in read_records(path)] == RECORDS
+    with pytest.raises(InputError, match="nothing can be added"):
+        run(path)
+    assert path.read_bytes() == changed
 
 
 def test_a_sidecar_of_format_1_opens(save):

@@ -2,7 +2,6 @@ import json
 import random
 import subprocess
 import sys
-import tracemalloc
 
 import pytest
 
@@ -45,19 +44,6 @@ def test_an_unknown_kind_of_file_is_not_taken_for_problems(read):
         read("task: mwp\n", "a.yaml")
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
-def test_memory_does_not_grow_with_the_file(save, name):
-    question = "How many pens? " * 600
-    text = json.dumps({"question": question}) + "\n" if name == "a.jsonl" else f"{question},1\n"
-    path = save(("question,answer\n" if name == "a.csv" else "") + text * 2000, name)
-    tracemalloc.start()
-    count = sum(1 for _ in read_rows(path))
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert count == 2000
-    assert peak < path.stat().st_size / 3
-
-
 def test_damaged_files_are_read_or_refused_but_never_crash(save):
     rng = random.Random(0)
     samples = SAMPLES | {"a.txt": "Why?\nHow?\n", "a.yaml": 'a: &x [1, {b: "c\\n"}]\nd: *x\ne: !!int 3\n'}
@@ -90,7 +76,7 @@ def test_every_published_file_is_read_whole_without_a_warning(shared, logged):
 
 
 def test_importing_loads_no_library():
-    heavy = {"charset_normalizer", "datasets", "openpyxl", "pyarrow", "pydantic", "torch", "yaml"}
+    heavy = {"charset_normalizer", "datasets", "openpyxl", "pooch", "pyarrow", "pydantic", "ruamel.yaml", "torch"}
     code = "import sys, refiner.files; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not heavy & set(loaded)

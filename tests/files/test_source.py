@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from refiner.files import read_rows, sha256
-from refiner.files.limits import MAX_LINE_CHARS
+from refiner.files import read_rows, sha256, source
 from refiner.types import InputError
 
 QUESTION = "Zoë’s café sells 3 pies at £2. How much?"
@@ -23,7 +22,9 @@ def test_unicode_encodings(read, logged, encoding):
         ("cp1252", QUESTION),
         ("cp1252", "Jürgen kauft 3 große Äpfel für 2 €. Wie viel zahlt er?"),
         ("cp1252", "3 × 4 at the café"),
-        ("mac_roman", QUESTION),
+        ("cp1252", "How many of Ann’s pens are left? " + "She gives 3 of them away. " * 200 + "Why?"),
+        ("cp1252", "What is 6 ÷ 2 × ½?"),
+        ("gb18030", "小明有五个苹果，他给了弟弟两个。小明还剩下几个苹果？"),
         ("cp1251", "У Маши было пять яблок, и она отдала два яблока брату. Сколько яблок осталось у Маши?"),
         ("cp932", "りんごが五つあります。二つ食べました。残りはいくつですか。答えを書いてください。"),
     ],
@@ -36,13 +37,12 @@ def test_a_code_page_is_read_and_named(read, logged, encoding, question):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("question\ncafé\n".encode() + "café\n".encode("cp1252"), "line 3: not valid UTF-8"),
-        ("question\nWhy?\n".encode("utf-16")[:-1], "not valid UTF-16"),
-        (gzip.compress(b"question\nWhy?\n"), "compressed"),
-        (b"\xd0\xcf\x11\xe0 and so on", "Save it as .xlsx or CSV"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
+        ("question\nWhy?\n".encode("utf-16")[:-1], "damaged, or is not text"),
+        (gzip.compress(b"question\nWhy?\n")[:-6], "ended before"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(17), "Save it as UTF-8 text, .xlsx"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
         (b"```csv\nquestion\nWhy?\n```\n", "code fence"),
-        (b"<!DOCTYPE html><html>", "web page"),
+        (b"<!DOCTYPE html><html>", "a document"),
         (b"", "has no rows"),
     ],
 )
@@ -51,9 +51,24 @@ def test_what_is_not_text_is_named(read, content, message):
         read(content)
 
 
-def test_a_line_has_a_limit(read):
-    with pytest.raises(InputError, match="line 2: over the limit"):
-        read("Why?\n" + "x" * (MAX_LINE_CHARS + 1), "problems.txt")
+@pytest.mark.parametrize("question", ["3×4 ≈ x²", "½×²÷−√→😀😀≈", "é", "何"])
+def test_utf_8_is_never_taken_for_a_code_page(read, logged, question):
+    assert read(question, "a.txt") == [{"question": question}]
+    assert logged == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", "prompt\nWhy?\n"), ("a.json", '[{"prompt": "Why?"}]'), ("a.jsonl", '{"prompt": "Why?"}')],
+)
+def test_a_gzipped_file_is_of_the_kind_inside(read, name, text):
+    assert read(gzip.compress(text.encode("utf-16")), f"{name}.gz") == [{"prompt": "Why?"}]
+
+
+def test_unpacking_has_a_limit(read, monkeypatch):
+    monkeypatch.setattr(source, "MAX_UNPACKED", 100)
+    with pytest.raises(InputError, match="over the limit of 100 bytes"):
+        read(gzip.compress(b"Why?\n" * 21), "a.txt.gz")
 
 
 def test_a_wrong_path(save, tmp_path):

@@ -1,4 +1,5 @@
 import datetime
+import gzip
 import io
 
 import pytest
@@ -48,6 +49,10 @@ def test_the_sheet_with_the_table_is_found_and_the_others_are_named(read, logged
 def test_a_cell_that_has_lost_its_value_is_refused(read, answer, message):
     with pytest.raises(InputError, match=message):
         read(saved(sheet_of(["question", "answer"], ["Why?", answer])), "a.xlsx")
+
+
+def test_a_gzipped_workbook(read):
+    assert read(gzip.compress(saved(sheet_of(["question"], ["Why?"]))), "a.xlsx.gz") == [{"question": "Why?"}]
 
 
 def test_a_damaged_workbook(read):

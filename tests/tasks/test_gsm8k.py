@@ -50,7 +50,7 @@ def test_reads_a_users_row(gold, answer, solved):
 def test_broken_gold_stops_reading_but_not_inference():
     row = {"question": "How many?", "answer": "many"}
     assert TASK.read_question(0, row).question == "How many?"
-    with pytest.raises(InputError, match="no answer can be read"):
+    with pytest.raises(InputError, match="is not a number"):
         TASK.read(0, row)
 
 

@@ -33,7 +33,7 @@ def test_a_cell_is_split_into_steps(cell):
     assert TASK.read(0, {"question": QUESTION, "steps": cell, "answer": "Cyd"}) == EXAMPLE
 
 
-@pytest.mark.parametrize("row", [{}, {"question": "?", "answer": [1]}, {"question": "?", "steps": [{"a": 1}]}])
+@pytest.mark.parametrize("row", [{}, {"question": "?", "answer": [1, 2]}, {"question": "?", "steps": [{"a": 1}]}])
 def test_bad_rows(row):
     with pytest.raises(InputError):
         TASK.read(0, row)

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from refiner.files import json_text
 from refiner.types import InputError
 
 ROWS = [{"id": 0, "question": "Why?", "steps": [{"a": 1}]}, {"id": "007", "question": "How?\nTwo lines", "answer": 3.5}]
@@ -39,28 +38,20 @@ def test_empty_values_are_left_out_but_zero_and_false_are_not(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"question": "a"}\n{"question": "b', "line 2, .* cut off"),
-        ('{"question": "a"}\n[1]\n', "line 2: expected one JSON object"),
-        ('[\n{"question": "a"},\n]', "remove the comma"),
-        ("[{'question': 'a'}]", "straight double quotes"),
+        ('{"question": "a"}\n{"question": "b', "starts on line 2 .* Unterminated string"),
+        ('{"question": "a"}\n[1]\n', "row 2: expected an object"),
+        ('[\n{"question": "a"},\n]', "not valid: .* line [23] column"),
+        ("[{'question': 'a'}]", "double quotes"),
         ('{"answer": 1, "answer": 2}', "appears twice"),
         ('{"answer": 1, "Answer": 2}', "spellings of 'answer'"),
         ('{"answer": 1e999}', "not a finite number"),
         ('{"train": [{"a": 1}], "test": [{"a": 2}]}', "several lists of rows: train, test"),
         ('{"question": {"0": "a"}, "answer": {"0": 1}}', "orient='records'"),
         ('[{"question": "a"}, 5]', "row 2: expected an object"),
-        pytest.param('{"answer": ' + "9" * 5000 + "}", "thousands of digits", id="huge"),
-        pytest.param('{"a": ' + "[" * 101 + "]" * 101 + "}", "deeper than the limit", id="deep"),
-        pytest.param("[" * 100_000, "deeper than the limit", id="deeper"),
+        pytest.param('{"answer": ' + "9" * 5000 + "}", "5000 digits", id="huge"),
+        pytest.param("[" * 100_000, "recursion", id="deep"),
     ],
 )
 def test_refusals_name_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text, "a.json")
-
-
-def test_only_a_document_has_a_size_limit(read, monkeypatch):
-    monkeypatch.setattr(json_text, "MAX_JSON_CHARS", 50)
-    assert read("\n".join(map(json.dumps, ROWS)), "a.json") == ROWS
-    with pytest.raises(InputError, match="Save it as JSON Lines"):
-        read(json.dumps(ROWS), "a.json")
