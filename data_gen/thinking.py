@@ -5,18 +5,23 @@ import re
 _NAME = r"(?:(?:seed|mm):)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|scratch_?pad|analysis|inner_monologue)"
 _MARK = re.compile(
     r"(?=[<\[◁.AHT])(?<!`)(?:"
-    rf"(?P<opens><\|?{_NAME}\|?>|\[think(?:ing)?\]|◁think▷|<\|(?:begin_of|start)_{_NAME}\|>"
+    rf"(?P<opens><\|?{_NAME}(?:\|| [^<>\n]{{1,80}})?>|\[think(?:ing)?\]"
+    rf"|◁think▷|<\|(?:begin_of|start)_{_NAME}\|>"
     r"|<\|channel\|?>(?:analysis|commentary|thought)|\Aanalysis(?=(?-i:[A-Z]))"
+    r"|<unused94>|<\|inner_prefix\|>"
     r"|\AHere(?: is|'s) my thought process:|\AThinking\.\.\.\n(?=(?s:.*)done thinking))"
-    rf"|(?P<closes><\|?/{_NAME}\|?>|\[/think(?:ing)?\]|◁/think▷|<\|end(?:_of)?_{_NAME}\|>"
+    rf"|(?P<closes><\|?/{_NAME}\|?>|\[/{_NAME}\]|◁/think▷|<\|end(?:_of)?_{_NAME}\|>"
     r"|<\|channel\|>final(?: ?<\|constrain\|>\w{1,9})?(?:<\|message\|>)?|<channel\|>|assistantfinal"
+    r"|<unused95>|<\|inner_suffix\|>|\[BEGIN FINAL RESPONSE\]"
     r"|(?<![^\n])Here(?: is|'s) my response:|\.\.\.done thinking\.))",
     re.IGNORECASE,
 )
 _WRAPPER = re.compile(
-    r"<\|(?:(?:begin_of|end_of|start|end)_(?:solution|response)|return)\|>|\A\s*<\|start\|>assistant", re.IGNORECASE
+    r"<\|(?:(?:begin_of|end_of|start|end)_(?:solution|response)|return)\|>|\A\s*<\|start\|>assistant"
+    r"|\[END FINAL RESPONSE\]|\A\s*```think(?:ing)?\n(?s:.*?)```",
+    re.IGNORECASE,
 )
-_CUES = ("<", "[", "◁", "assistantfinal", "Here is my", "Here's my", "done thinking")
+_CUES = ("<", "[", "◁", "assistantfinal", "Here is my", "Here's my", "done thinking", "```think")
 
 
 def remove_thinking(text: str) -> tuple[str, bool]:

@@ -25,36 +25,52 @@ _ANSWER = rf"answer(?:(?: (?:to|for) [^.\n]{{1,60}}?)?,?(?: then,?| therefore,?)
 _MARKERS = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (  # Best first. A group is the whole of what the marker encloses.
-        r"<(?:final[_ ]?)?answer>(?!\s*(?:and|tag))([^<]{1,2000})|<\|begin_of_box\|>([^<]{1,200})",
+        r"<(?:final[_ ]?)?answer(?: [^<>]{1,80})?>(?!\s*(?:and|tag))([^<]{1,2000})|<\|begin_of_box\|>([^<]{1,200})"
+        r"|\[answer\]([^[]{1,2000})\[/",
         r"""["'](?:final[_ ]?answer)["'] ?:\s*("(?:[^"\\]|\\.){0,400}"|\[[^]]{0,400}|\{[^}]{0,400}|[^,}\n]{1,400})""",
         r"""["']answer["'] ?:\s*("(?:[^"\\]|\\.){0,400}"|\[[^]]{0,400}|\{[^}]{0,400}|[^,}\n]{1,400})""",
-        r"""["'](?:final_)?result["'] ?:\s*("[^"]{0,400}"|[^,}\n]{1,400})""",
+        r"""["'](?:final_)?result["'] ?:\s*("[^"]{0,400}"|[^,}\n]{1,400})"""
+        r"|<(?:result|solution|output)>([^<]{1,60})</",
         r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]{0,200}\}){1,400})\}"
         r"|####(?<!#####)(?=[ \t*$]{0,4}-?\$?\.?\d)(?! ?\d{1,2}[.)] [\w*])"
         rf"|final[ _](?:{_ANSWER}|answer\b(?=[ *]{{0,4}}\n))",
         rf"{_ANSWER}|^[ \t#*]{{0,8}}(?:a\*{{0,2}} ?:|answer\b(?=[ *]{{0,4}}\n))|答案[是为:]",
+        r"""["'](?:value|total|solution|output|response)["'] ?:\s*"?(-?[\d.]{1,40})"?\s*[,}]""",
     )
 ]
-_MARKER_CUES = ("answer", "box", "####", "result", "a:", "a**:", "答案")
+_MARKER_CUES = ("answer", "box", "####", "result", "a:", "a**:", "答案", '":', "':", "<sol", "<out")
 """Every marker holds one of these, so the sentences before the first need no search."""
 _NEXT_TURN = re.compile(
-    r"(?:(?<![^\n])[ \t*#]{0,8}|(?<=[.!?] ))(?:(?P<role>User|USER|Human|Instruction)|Q|Question|Problem|Exercise)"
-    r"(?: ?\d{1,3})?\*{0,2}:(?P<line>\s{0,9}[^\n]{0,400})"
+    r"(?:(?<![^\n])[ \t*#[]{0,8}|(?<=[.!?]) ?)(?=[UuHhISQPEN])"
+    r"(?:(?P<role>User|Human|Instruction|USER|HUMAN|user|human)(?! ?\d)|(?P<heading>Student|Input|Example)|Exercise|Q"
+    r"|(?:Next |New )?(?i:question|problem))(?: ?\d{1,3}\.?)?\*{0,2}(?:[]:\n]|(?<=\d\.) )"
+    r"(?=(?P<line>\s{0,9}[^\n]{0,400}))"
     r"|(?P<token><\|(?:im_end|im_start|endoftext|end_of_text|eot_id|end|user)\|>|<end_of_turn>|</s>|\[INST\])"
 )
+_TURN_CUES = ("ser", "SER", "uman", "HUMAN", "Q", "uestion", "roblem", "PROBLEM", "Ex", "In", "Student", "<", "[INST")
 _WORKING = re.compile(r"\d[^\n=]{0,20}[-+*/x×÷][^\n=]{1,40}=")
 _EARLIER = r"(?:previous|earlier|original|initial|first|old|prior|last|former|wrong|incorrect|proposed|student's)"
 _NO_ANSWER = re.compile(
     rf"\b(?:{_EARLIER} (?:final )?(?:answer|response|attempt|solution)\b"
     r"|i (?:had )?(?:(?:previously|earlier|originally|initially|mistakenly|incorrectly|wrongly|first) \w+|said)"
     r"|(?:previously|earlier|before|originally|initially|at first),? (?:i|my)\b|my answer (?:was|before)|i answered"
+    rf"|my {_EARLIER} (?:result|total|figure|number|value|count|guess|try|calculation|conclusion)|i thought"
+    r"|(?:previous|earlier|prior|last) (?:draft|reply|version)|last time,? i|i was wrong"
+    r"|answer (?:that )?(?:i gave|(?:was )?given)|(?:sorry|apolog\w+) for|i had(?= \S{1,20} (?:before|earlier))"
+    r"|answer was(?= \S{1,20} (?:but|before|earlier))"
     r"|answer would have been|answer (?:of )?\S{1,20} (?:was|is) (?:wrong|incorrect))"
-    r"(?:(?!\b(?:should (?:be|have been)|(?:correct(?:ed)?|right|new|revised|final|updated) \w|now|actually|it(?: i|')s"
-    r"|to \$?\d[\d,.]*(?:\n|$)|but(?=[^.\n]{0,80}=))|[.!?]\s|\)(?! ?[-+*/=]))[^\n]){0,300}"
+    r"(?:(?!\b(?:should (?:be|have been)|(?:correct(?:ed)?|right|new|revised|final|updated):? \w"
+    r"|now|actually|it(?: i|')s|to \$?\d[\d,.]*(?:\n|$)|but(?=[^.\n]{0,80}=))|[.!?]\s|\)(?! ?[-+*/=]))[^\n]){0,300}"
 )
 _DENIED = re.compile(
     r"(?:not(?<!\wnot)|instead of|rather than|isn't|from(?<=answer from)) [*$]{0,3}-?\d[\d,./]{0,30}(?<![,.])"
+    r"|~~[^~\n]{1,80}~~|\((?:previously|was|earlier:?) \$?-?[\d,./]{1,30}\)"
 )
+_ADMITTED = re.compile(
+    r"(?:(?<=[.,;] )|(?<=and ))\$?-?\d[\d,./]{0,30} (?:was|is) (?:wrong|incorrect|an? (?:mistake|error))"
+)
+_SCALE_OUTSIDE = re.compile(r"(?<=\d)(\*\*|\})( [mb]illion)")
+_TAG = re.compile(r"</?(?!answer|final|result|solution|output)[a-z_]{1,20}>")
 _UPHELD = re.compile(
     r"(?<!not )\b(?:(?:is|was|remains) (?:indeed |still |already )?(?:correct|right)|stands?|holds|keep)\b"
 )
@@ -65,16 +81,22 @@ _RETRACTION = re.compile(
 )
 _SENTENCE_END = re.compile(r"[\n.!?。](?:(?<=[\n。])|(?<!\bm[rs].)(?<!\bdr.)(?<!\bmrs.)\*{0,2}(?=\s|$))")
 _NUMBERING = re.compile(r"^[ \t*#]{0,8}\d{1,2}[.)](?=\*{0,2} +[^\s\d]| +\d[^\n]{0,80}[=a-z])", re.MULTILINE)
+_INLINE_LIST = re.compile(r": ?\** 1[.)] (?=[^\n]{1,400}[.;,] 2[.)] )[^\n]+")
 _CHECK = re.compile(
-    r"\W*(?:step \d+\W+)?(?:(?:now|to|let's|let (?:me|us)|we can|you can|as an?|a|quick(?:ly)?|sanity|just|double)"
-    r"[-, ]+)*(?:check(?:ing)?|verif\w+|confirm\w*|proof|indeed|(?:plug|substitut)\w* (?:\w+ )?back)\b(?! how| what)"
+    r"\W*(?:step \d+\W+)?(?:(?:now|to|let's|let (?:me|us)|we can|you can|as an?|a|quick(?:ly)?|sanity|just|double"
+    r"|cross|final|i'll|i will|we'll)[-, ]+)*"
+    r"(?:(?:re)?check(?:ing)?|verif\w+|confirm\w*|proof|indeed|validat\w+|test(?=:)|(?:make|be) sure"
+    r"|(?:this|that|it) (?:makes sense|checks out)|(?:plug|substitut)\w* (?:\w+ )?back)\b(?! how| what)"
 )
 _REASON = re.compile(r"[(,;] ?(?:check|verif|since|because|which checks)[^,]*=[^,]*$")
 _CHECKED = re.compile(r"[=✓✔✅]|\b(?:match|checks|expected|required|given|stated|consistent|original)")
+_TICKED = re.compile(r"= ?\$?(\d[\d,.]{0,30})\b[^=]*(?:[✓✔✅]|as (?:expected|required|given|stated)|which matches)")
+_OPENING_ANSWER = re.compile(r"\W*[\d,./ ]+(?:[a-z]+)?\W*")
 _CONCLUSION = re.compile(r"\W*(?:so|thus|therefore|hence)\b")
 _REMARK = re.compile(
     r"\W*(?:note|n\.?b|p\.?s|tip|let me know|feel free|(?:i )?hope|confiden\w+"
-    r"|i(?: a|')m \S+ (?:sure|confident|certain)|(?:i|we) (?:solved|used|did)"
+    r"|i(?: a|')m \S+ (?:sure|confident|certain)|(?:i|we) (?:solved|used|did|checked|verified)"
+    r"|i (?:added|subtracted|multiplied|divided)(?!.*(?:=|get|got))|thanks|thank you|good luck|rating(?=:)"
     r"|by the way|for (?:example|comparison|reference)|fun fact|(?:would|do) you|if you|ask|remember)\b"
     r"|\s*\([^()=]*\)?\s*$"
 )
@@ -83,6 +105,7 @@ _WHAT_IF = re.compile(
 )
 _SUPPOSITION = re.compile(r"\b(?:if|otherwise|had|without)\b[^.\n]*$")
 _COMMENT = re.compile(r"\W*(?:that|this|it|which)(?:'s| is| was| took| works out| equals| would)\b")
+_COMPARISON = re.compile(r", which is \S{1,20} (?:\w{1,20} )?(?:more|less|fewer) than [^.=\n]{1,80}(?=\.|$)")
 _RESULT = re.compile(r"[=≈](?=\W*\d)")
 _UNKNOWN = re.compile(
     r"\b(?:can(?:not|'t) be (?:determined|known|answered|calculated|found)|(?:not enough|insufficient) information"
@@ -90,33 +113,37 @@ _UNKNOWN = re.compile(
     r"|^\W*(?:unknown|n/a|undefined)\b"
 )
 _ASIDE = re.compile(
-    r"[,;]\s(?!\$?-?\d+(?:[,.;]|$| and ))|\s\((?=[^()]*\)(?!\s*[-+*/×÷x=^]))|\s(?:because|since|as|which)\s"
+    r"[,;]\s(?!\$?-?\d+(?:[,.;)]|$| and ))|\s\((?=[^()]*\)(?!\s*[-+*/×÷x=^]))|\s(?:because|since|as|which)\s"
 )
 
 
-def own_reply(text: str) -> str:
+def own_reply(text: str, question: str = "") -> str:
     """The reply without its thinking, and without a new turn that the model ran on into. A restated question stays."""
     text = remove_thinking(text)[0]
-    if ":" not in text and "<" not in text and "[" not in text:
+    if not any(cue in text for cue in _TURN_CUES):
         return text
     for turn in islice(_NEXT_TURN.finditer(text), _MOST_TRIED):
-        before = lower(text[: turn.start()])
-        known = {q.value for q in find_quantities(_NUMBERING.sub("", before[-_REACH * 5 :])) if not q.label}
-        if known and (
-            turn["role"]
-            or turn["token"]
-            or _WORKING.search(before)
-            or any(marker.search(before) for marker in _MARKERS)
-            or not known.issuperset(_numbers(turn["line"]))
-        ):
+        if _is_new(turn, _cleaned(text[: turn.start()][-_REACH * 5 :]), question):
             return text[: turn.start()]
     return text
+
+
+def _is_new(turn: re.Match[str], before: str, question: str) -> bool:
+    """Whether the reply was complete before it, and it is neither the question restated nor a line of a list."""
+    known = {quantity.value for quantity in find_quantities(before) if not quantity.label}
+    if not known or turn["token"] or turn["role"]:
+        return bool(known)
+    answered = _best_marked(before, question) is not None
+    if turn["heading"]:
+        return answered and ("?" in turn["line"] or "answer" in lower(turn.string[turn.end() :]))
+    new = set() if "=" in turn["line"] else set(_numbers(turn["line"])) - set(_numbers(question))
+    return answered or bool(new and (_WORKING.search(before) or not known >= new))
 
 
 @lru_cache(maxsize=4096)
 def final_number(text: str, question: str = "") -> Fraction | None:
     """The answer that a reply states. Numbers that `question` gives are the least likely to be it."""
-    text = own_reply(text)
+    text = own_reply(text, question)
     lowered = lower(text)
     first = min((place for cue in _MARKER_CUES if (place := lowered.find(cue)) >= 0), default=len(text))
     sentence = max(lowered.rfind("\n", 0, first), lowered.rfind(". ", 0, first)) + 1
@@ -124,7 +151,7 @@ def final_number(text: str, question: str = "") -> Fraction | None:
     value = marked.value if marked else _unmarked(_cleaned(text), question)
     if value and "illion" in lowered and (unit := re.search(r"\b(?:in|how many) ([mb]illion)", lower(question))):
         scaled = value / (parse_number(f"1 {unit[1]}") or 1)  # Asked "in millions", `3 million` is 3.
-        return scaled if f"{show(scaled)} {unit[1]}" in lowered else value
+        return scaled if re.search(rf"{show(scaled)}[\W]*(?:text\W*)?{unit[1]}", lowered) else value
     return value
 
 
@@ -143,8 +170,14 @@ def read_gold(value: object) -> Fraction | None:
 
 def _cleaned(text: str) -> str:
     """In lower case and plain signs, without list numbers, earlier answers, or what it goes on to take back."""
-    text = _NUMBERING.sub("", lower(without_markup(text)).replace("’", "'"))
-    if any(cue in text for cue in ("answer", "i ", "my ", "response", "attempt", "solution")):
+    text = _TAG.sub(" ", lower(without_markup(text)).replace("’", "'"))
+    text = _INLINE_LIST.sub(lambda items: re.sub(r" (?<=[:.;,*] )(?=\d[.)] )", "\n", items[0]), text)
+    text = _NUMBERING.sub("•", text)
+    if "illion" in text:
+        text = _SCALE_OUTSIDE.sub(r"\2\1", text)
+    if any(cue in text for cue in ("wrong", "incorrect", "mistake", "error")):
+        text = _ADMITTED.sub(" ", text)
+    if any(cue in text for cue in ("answer", "i ", "my ", "response", "attempt", "solution", "previous", "sorry")):
         text = _NO_ANSWER.sub(_unless_upheld, text)
     text = _DENIED.sub(" ", text)
     for retraction in list(_RETRACTION.finditer(text))[-1:]:
@@ -176,8 +209,10 @@ def _marked(text: str, marker: re.Match[str], question: str) -> Quantity | None:
         enclosed = marker[marker.lastindex].strip("\"' \n")
         if "\\boxed" in enclosed or "\n" in enclosed or "answer" in enclosed:
             return Quantity(final_number(enclosed, question))
+        if "boxed" in marker[0] and enclosed.endswith("!"):  # A factorial.
+            return Quantity(None)
         return _first(enclosed, question) or (Quantity(None) if len(enclosed.strip(".")) > 1 else None)
-    rest = text[marker.end() :].lstrip(" \t\r\n:*_")
+    rest = re.sub(r"\A( +)- (?=\$?\d\S*\s*\Z)", r"\1-", text[marker.end() :]).lstrip(" \t\r\n:*_")
     sentence = _SENTENCE_END.split(rest[:_REACH], maxsplit=1)[0]
     after = rest[len(sentence) :]
     if _UNKNOWN.search(sentence):
@@ -185,13 +220,14 @@ def _marked(text: str, marker: re.Match[str], question: str) -> Quantity | None:
     supposes = "would" in marker[0] and _SUPPOSITION.search(text, max(marker.start() - 100, 0), marker.start())
     if supposes and any(_markers(text[: marker.start()])):
         return None
-    is_label = not re.search(rf"{_IS}|####", marker[0])
-    if is_label and (len(sentence.split()) > 3 or re.match(r"[-•] |step ", sentence) or "=" in sentence):
+    is_label = not re.search(rf"{_IS}|####", marker[0]) or rest.startswith(("•", "- "))
+    if is_label and (len(sentence.split()) > 3 or re.match(r"- |•|step ", sentence) or "=" in sentence):
         opens = "final" not in marker[0] and re.search(r"\d", after)
         if (opens and not re.match(r"\W*(?:explanation|reasoning|solution|here|work)", after)) or rest[0] in "-•":
             return Quantity(value) if (value := _unmarked(rest, question)) is not None else None
-    if re.match(r"one\W*$", sentence):
-        return Quantity(Fraction(1))
+    sentence = re.sub(r"(?<=\d) over (?=\d+\W*$)", "/", sentence)
+    if words := re.match(r"(?:one|(?:one |a )?(half))\W*$", sentence):
+        return Quantity(Fraction(1, 2 if words[1] else 1))
     return _first(sentence, question) or (Quantity(None) if re.match(r"\d+(?:\W|e|$)", sentence) else None)
 
 
@@ -205,6 +241,8 @@ def _first(sentence: str, question: str) -> Quantity | None:
 
 def _unmarked(text: str, question: str) -> Fraction | None:
     """What the working arrives at: the last result, or a quantity after it that is no remark, check or context."""
+    if ", which is" in text and not re.search("more|less|fewer|differen", lower(question)):
+        text = _COMPARISON.sub("", text)
     sentences = _statements(text)[-_MOST_TRIED:]
     if not sentences or _UNKNOWN.search(sentences[-1]):
         return None
@@ -228,7 +266,8 @@ def _unmarked(text: str, question: str) -> Fraction | None:
             rounds, new, restates = rank(best)[:3]
             goes_on = new and (best.unit in asked or not _COMMENT.match(sentence))
             if not answer or rounds or restates or (goes_on if settled else not (best.context or best.spelt)):
-                answer, settled = best, (restates and answer is not None) or bool(_CONCLUSION.match(sentence))
+                opens = not worked and sentence is sentences[0] and _OPENING_ANSWER.fullmatch(sentence)
+                answer, settled = best, (restates and answer is not None) or bool(opens or _CONCLUSION.match(sentence))
     return answer.value if answer else None
 
 
@@ -240,12 +279,19 @@ def _statements(text: str) -> list[str]:
         sentence = sentence[-_REACH:]
         if checking:
             checking = not _CONCLUSION.match(sentence) or bool(_CHECKED.search(sentence))
-        checking = checking or (worked and bool(_CHECK.match(sentence)))
+        checking = checking or (worked and bool(_CHECK.match(sentence) or _leads_back(sentence, sentences)))
         what_if = worked and _WHAT_IF.match(sentence) and (_CONCLUSION.match(sentences[-1]) or "=" not in sentences[-1])
         if not (checking or (worked and _REMARK.match(sentence)) or what_if):
             sentences.append(_REASON.sub("", sentence))
             worked = worked or bool(re.search(r"\d", sentence))
     return sentences
+
+
+def _leads_back(sentence: str, earlier: list[str]) -> bool:
+    """Whether it is a ticked calculation whose result is a number that the working began with."""
+    ticked = _TICKED.search(sentence)
+    operands = " ".join(line.rpartition("=")[0] for line in earlier[-_MOST_TRIED:]) if ticked else ""
+    return bool(ticked and parse_number(ticked[1]) in _numbers(operands))
 
 
 def _numbers(text: str) -> list[Fraction]:

@@ -12,19 +12,22 @@ _COMMANDS |= {"approx": "≈", "pi": "π", "pm": "±", "sqrt": "√", "le": "≤
 _COMMANDS |= {"neq": "≠", "infty": "∞", "dots": "...", "ldots": "...", "cdots": "...", "checkmark": "✓", "euro": "€"}
 _COMMANDS |= {"lceil": "⌈", "rceil": "⌉", "lfloor": "⌊", "rfloor": "⌋", "quad": " ", "qquad": " ", "pounds": "£"}
 _COMMANDS |= dict.fromkeys(["Rightarrow", "rightarrow", "implies", "to"], "→")
-_COMMANDS |= dict.fromkeys(["left", "right", "big", "Big", "bigl", "bigr", "Bigl", "Bigr", "displaystyle"], "")
+_COMMANDS |= dict.fromkeys(["big", "Big", "bigl", "bigr", "Bigl", "Bigr", "displaystyle"], "")
 _GROUP = r" ?\{((?:[^{}]|\{[^{}]{0,200}\}){0,200})\}"
 _LATEX = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"\{,\}|,\\!|\\[,; ](?<=\d..)(?=\d{3})", ","),
+        (r"\{,\}|,\\!|\\[,; ](?<=\d..)(?=\d{3})|~(?<=\d~)(?=\d{3}\b)", ","),
         (r"\^(?:\{\\circ\}|\\circ)", "°"),
         (r"\\(?:begin|end)\{[a-z*]{1,20}\}|&(?= ?=)|\$\$|\\[()\[\]!]|\\(?=[$%])", ""),
         (r"\\\\(?![a-z])(?:[ \t]*\n)?", "\n"),
         (r"\\[,;: ]", " "),
         (r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox|boldsymbol|underline) ?\{([^{}]{0,200})\}", r" \1 "),
-        (r"\^(?<=[a-z] \^)|\^(?<=[a-z]  \^)", "\b^"),
-        (r" {1,2}\x08", ""),
+        (r"  +", " "),
+        (r" (?<=[a-z] )(?=\^)", ""),
+        (r"\\(?:left|right)(?:\.|\b)", ""),
+        (r"\\\{", "("),
+        (r"\\\}", ")"),
         (r"\^\{ ?(-?\w{1,9}) ?\}", r"^\1"),
         (r"\^" + _GROUP, r"^(\1)"),
         (r"\\sqrt ?\{ ?([\d.]{1,30}) ?\}", r"√\1"),
@@ -35,7 +38,11 @@ _LATEX = [
 ]
 _FRACTION = re.compile(r"\\[cdt]?frac" + _GROUP * 2)
 _COMMAND = re.compile(r"\\([A-Za-z]{2,20})")
+_BRACED = re.compile(r"\{(?<![\w}\]]\{)(?<![a-z] \{)([\d.,]{1,30})\}")
+_PADDING = re.compile(r" (?:(?<=[(\[] )|(?=[)\]]|[,.](?!\d)))")
 _DOLLARS = re.compile(r"\$(?<![\\\w$]\$)(?=[^\s$])((?:\\\$|[^$\n]){1,200})(?<![\s\\(=*/+-])\$(?![\d$.]?\d)")
+_BOX = re.compile(r"\\(?:boxed|fbox)" + _GROUP)
+_BOLD = re.compile(r"\*\*(?<![\d)]\*\*)(?=\S)((?:[^*\n]|\*(?!\*)){1,200})(?<=\S)\*\*")
 _POWER = re.compile(r"(?<=[\d)])⁻?[⁰¹²³⁴-⁹]+")
 _PLAIN = str.maketrans("−–⁄０１２３４５６７８９：＝", "--/0123456789:=")
 _RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
@@ -46,6 +53,11 @@ def without_markup(text: str) -> str:
     return plain_signs(ANNOTATION.sub("", text))
 
 
+def without_emphasis(text: str) -> str:
+    """Without boxes and bold type, which only the reader of answers needs."""
+    return _BOLD.sub(r"\1", _BOX.sub(r"\1", text))
+
+
 def plain_signs(text: str) -> str:
     text = _DOLLARS.sub(r"\1", text)
     if "\\" in text or "{" in text or "$$" in text:
@@ -54,6 +66,7 @@ def plain_signs(text: str) -> str:
         for _ in range(3):  # Fractions of fractions.
             text = _FRACTION.sub(lambda parts: f"{_term(parts[1])}/{_term(parts[2])}", text)
         text = _COMMAND.sub(lambda command: _COMMANDS.get(command[1], command[0]), text)
+        text = _PADDING.sub("", _BRACED.sub(r"\1", text))
     if not text.isascii():
         text = _POWER.sub(lambda power: "^" + power[0].translate(_RAISED), text.translate(_PLAIN))
     return text

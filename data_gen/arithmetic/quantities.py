@@ -23,9 +23,11 @@ _BEFORE_FRAGMENT = re.compile(
 )
 _AFTER_FRAGMENT = re.compile(
     r"\)? ?[*/]? ?(?:[π√^]|pi\b|\\[a-z])|!(?= ?[=*/+])|[xyzn]\b| ?[+*/-] ?[xyzn]\b"
-    r"| (?:squared|cubed|factorial|to the power)|\.?\\overline|/0"
+    r"| (?:squared|cubed|factorial|to the (?:power|\w{1,9} power|\d+(?:st|nd|rd|th)\W*$))"
+    r"|\.?\\overline|/0|_\d"
 )
 _UNIT = re.compile(r"[* ]{1,4}([a-z]{2,})")
+_THOUSANDS = re.compile(r"k\b(?! (?:run|race))")
 _ADJECTIVE = re.compile("-[a-z]")
 _NAMED = re.compile(rf"(?:\b{LABEL} |(?<!#)#)$")
 _CONTEXT = re.compile(
@@ -74,8 +76,9 @@ def _quantity(text: str, run: list[Number]) -> Quantity:
     before = text[max(start - 24, 0) : start]
     whole = not _BEFORE_FRAGMENT.search(before) and not _AFTER_FRAGMENT.match(text, end)
     unit = _UNIT.match(text, end)
+    value = (run[0].value if len(run) == 1 else _calculated(text, run)) if whole else None
     return Quantity(
-        value=(run[0].value if len(run) == 1 else _calculated(text, run)) if whole else None,
+        value=value * 1000 if value and _THOUSANDS.match(text, end) else value,
         unit=unit[1] if unit else "",
         context=bool(_CONTEXT.search(before) or _ADJECTIVE.match(text, end)),
         bold=text.count("**", 0, start) % 2 == 1,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from data_gen.arithmetic.markup import plain_signs
+from data_gen.arithmetic.markup import plain_signs, without_emphasis
 from data_gen.arithmetic.notation import MAX_LENGTH, parse, write_working
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
 from data_gen.arithmetic.program import Given, Program, Unreadable, execute
@@ -88,7 +88,11 @@ def kind_of_value(question: str, solution: Solution) -> str:
 
 
 def _broken(draft: str, error: Unreadable) -> Solution:
-    return Solution(None, steps=(draft.strip()[:200],) if draft.strip() else (), fault=str(error))
+    return Solution(
+        None,
+        steps=(without_emphasis(plain_signs(draft.strip()[:400]))[:200],) if draft.strip() else (),
+        fault=str(error),
+    )
 
 
 def _from_prose(question: str, draft: str) -> Solution:
@@ -108,5 +112,5 @@ def _from_prose(question: str, draft: str) -> Solution:
         )
     slips = tuple(place for place, index in enumerate(order) if index in lifted.miscalculated)
     quotes = tuple(lifted.quotes[index] for index in order)
-    written = " ".join(plain_signs(draft).split())
+    written = " ".join(without_emphasis(plain_signs(draft)).split())
     return Solution(lifted.answer, program, quotes, tuple(values), slips, shown=all(q in written for q in quotes))

@@ -8,7 +8,7 @@ from math import ceil, floor
 
 from data_gen.arithmetic.answers import final_number, own_reply
 from data_gen.arithmetic.calculations import Calculation, find_calculations
-from data_gen.arithmetic.markup import plain_signs
+from data_gen.arithmetic.markup import plain_signs, without_emphasis
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
 from data_gen.arithmetic.operators import OPERATORS
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step
@@ -37,7 +37,7 @@ class Lifted:
 
 def lift(text: str, numbers: Sequence[Fraction], question: str = "") -> Lifted:
     """The program behind a reply. Working that is not shown, or is algebra, becomes the shortest that fits."""
-    answer, text = final_number(text, question), plain_signs(own_reply(text))
+    answer, text = final_number(text, question), without_emphasis(plain_signs(own_reply(text, question)))
     calculations = find_calculations(text)[-MAX_STEPS:]
     if answer is None or any(calculation.value is None for calculation in calculations):
         return Lifted(None, answer)

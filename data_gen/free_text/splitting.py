@@ -5,7 +5,7 @@ import unicodedata
 
 from data_gen.arithmetic.answers import own_reply
 from data_gen.arithmetic.calculations import ANNOTATION, find_calculations
-from data_gen.arithmetic.markup import without_markup
+from data_gen.arithmetic.markup import without_emphasis, without_markup
 from data_gen.arithmetic.numbers import NUMERAL
 
 _BULLET = re.compile(
@@ -50,11 +50,11 @@ def split_lines(draft: str) -> list[str]:
     return [step for step in steps if step]
 
 
-def split_working(draft: str) -> list[str]:
+def split_working(draft: str, question: str = "") -> list[str]:
     """A step a sentence, in plain signs, without the lines that only state the answer."""
-    lines = "\n".join(map(_spell_out, own_reply(draft).splitlines()))
-    lines = re.sub(r"\\boxed ?\{([^{}]{0,200})\}", r"\1", without_markup(lines))
-    text = "\n".join(split_lines(lines)).replace(":\n", ": ")
+    lines = "\n".join(map(_spell_out, own_reply(draft, question).splitlines()))
+    lines = without_emphasis(without_markup(lines))
+    text = "\n".join(split_lines(lines)).replace(":\n", ": ").replace("\n=", " =")
     sentences = (sentence for line in text.splitlines() for sentence in _SENTENCE.split(line))
     steps = (sentence.removeprefix("A: ") for sentence in sentences if not _only_answers(sentence))
     return [step if step.endswith((".", "?", "!")) else step + "." for step in steps if re.search(r"\w", step)]

@@ -79,7 +79,7 @@ class Gsm8k(Steps):
 
     def steps(self, problem: Problem, draft: str) -> list[str]:
         value = final_number(draft, problem.question)
-        return split_working(draft) + ([] if value is None else [answer_line(exact(value))])
+        return split_working(draft, problem.question) + ([] if value is None else [answer_line(exact(value))])
 
     def answer(self, problem: Problem, draft: str) -> Answer | None:
         value = final_number(draft, problem.question)

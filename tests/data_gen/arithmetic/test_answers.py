@@ -200,3 +200,88 @@ def test_a_reply_without_an_answer(reply):
 @pytest.mark.parametrize("piece", ["9", "1,", " ", "#", "*", "(", "<<", r"\boxed{", r"\frac{", "answer is ", "1/0 "])
 def test_a_degenerate_reply_is_read_to_its_end(piece):
     assert final_number(piece * 5_000 + "\nThe answer is 7.") == 7
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "12 + 7 = 19. There are 19 things. I checked this 2 times.",
+        "12 + 7 = 19\nSo there are 19 things.\n\nWe can confirm this by subtracting: 19 - 7 = 12.",
+        "12 + 7 = 19\nThere are 19 things.\n(Check: 19 − 12 = 7.)",
+        "12 + 7 = 19\nThere are 19 things. This is correct, since 19 - 12 = 7.",
+        "12 + 7 = 19\nThere are 19 things.\n19 - 7 = 12 ✓",
+        "12 + 7 = 19\nThere are 19 things.\nTo be sure, 19 - 7 = 12.",
+        "12 + 7 = 19\nThere are 19 things.\nLet's make sure: 19 - 7 = 12.",
+        "12 + 7 = 19\nThere are 19 things.\nCross-check: 19 - 7 = 12.",
+        "12 + 7 = 19\nThere are 19 things.\nValidation: 19 - 7 = 12.",
+        "12 + 7 = 19\nThere are 19 things.\nI'll double-check: 19 - 7 = 12. Good.",
+        "**19**\n\nExplanation: 12 jars plus 7 tins.",
+        "19\n\nThere are 12 jars and 7 tins.",
+        "19 things. I added 12 and 7.",
+        "12 + 7 = 19. So there are 19 things, which is 5 more than 14.",
+        "12 + 7 = 19. The shelf holds 19 things.\nRating: 5/5",
+        "The total is 19. Last time I wrote 17.",
+        "The total is 19. I had 17 before.",
+        "The total is 19 (previously 17).",
+        "The total is 19 (was 17).",
+        "The total is 19. The answer I gave before was 17.",
+        "The total is 19. The answer given earlier, 17, was wrong.",
+        "The total is 19. I apologize for answering 17 earlier.",
+        "The total is 19. 17 was wrong.",
+        "The total is 19. My earlier total of 17 left out two tins.",
+        "The total is 19. The previous draft said the answer is 17.",
+        "The total is 19. I was wrong to say 17.",
+        "The answer was 17, but it is now 19.",
+        "I thought the answer was 17, but 12 + 7 = 19.",
+        "Previous answer: 17 → Corrected: 19",
+        "The answer is ~~17~~ 19.",
+        "The correct answer is 19, whereas my previous answer was \\boxed{17}.",
+        "Revised answer: 1. There are 12 jars. 2. There are 7 tins. 3. In all 12 + 7 = 19.",
+        "**Revised Answer:**\n\n1. **Jars**: 12\n2. **Tins**: 7\n3. **Total**: 19",
+        "Corrected answer:\n1. 12 jars\n2. 7 tins\nSo 19 things.",
+        "Here is my revised answer:\n\n1. Count the jars: 12.\n2. Add the tins: 12 + 7 = 19.\n\nThere are 19 things.",
+        "The corrected answer is as follows:\n1. Count the jars: 12.\n2. Add the tins: 12 + 7 = 19.",
+        "<Thought>The answer is 5.</Thought><Output>19</Output>",
+        "```thinking\nThe answer is 5\n```\n19 things",
+        "<unused94>thought The answer is 5<unused95>19 things",
+        "<|inner_prefix|>The answer is 5<|inner_suffix|>19 things",
+        "Here are my reasoning steps:\nThe answer is 5\n[BEGIN FINAL RESPONSE]\n19 things\n[END FINAL RESPONSE]",
+        '{"value": 19, "confidence": 0.8}',
+        "<result>19</result> in 2 steps",
+        "[ANSWER]19[/ANSWER] 2 steps",
+        '<answer unit="things">19</answer> 2 steps',
+        "Sure! Here's the solution in 2 steps.\nQuestion: A shelf holds 12 jars and 7 tins.\n12 + 7 = 19",
+        "We have 12 jars.\nProblem: find how many with 7 tins.\n12 + 7 = 19",
+        "The answer is 19.\n\nExample 2: A bus has 40 seats. The answer is 40.",
+        "The answer is 19.\n\n[Question]\nA bus has 40 seats. The answer is 40.",
+        "The answer is 19.\n\nQuestion 2. A bus has 40 seats. The answer is 40.",
+        "The answer is 19.\n\nStudent: What is 5+5?\nTeacher: The answer is 10.",
+        "The answer is 19.\nuser\nWhat is 5+5?\nassistant\nThe answer is 10.",
+        "The answer is 19.Human: What is 5+5? The answer is 10.",
+        "The answer is 19.\n\n## Problem 2\nWhat is 5+5?\nThe answer is 10.",
+        "My previous answer was 17.\nQuestion: how many things?\n12 + 7 = 19",
+        "User 1: 12 jars\nUser 2: 7 tins\n12 + 7 = 19",
+        "3 * 4 = 12\nQuestion: how many with the tins?\n12 + 7 = 19",
+    ],
+)
+def test_the_answer_to_the_question_is_taken(reply):
+    assert final_number(reply, "A shelf holds 12 jars and 7 tins. How many things is that?") == 19
+
+
+@pytest.mark.parametrize(
+    ("stated", "value"),
+    [
+        ("12k", 12_000),
+        ("- 4", -4),
+        ("one half", 0.5),
+        ("3 over 4", 0.75),
+        ("**3** million", 3e6),
+        (r"\boxed{3 \text{ million}}", 3e6),
+        (r"\boxed{12~000}", 12_000),
+        (r"\boxed{(3, 4)}", None),
+        (r"\boxed{5!}", None),
+        ("2 to the 5th power", None),
+    ],
+)
+def test_a_number_is_read_whole(stated, value):
+    assert final_number(f"The answer is {stated}.") == value
