@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import torch
 
+from refiner.generators.constrained import candidates
 from refiner.models.examples import END, DraftIn, Prompt, TrainingExample, revision_prompt
 from refiner.models.trainable import TrainableModel
 from refiner.tasks.base import Task
@@ -49,26 +50,31 @@ class TrainedGenerator:
         return revision_prompt(source, draft, _flaws(trace), self.draft_in)
 
     def _revise(self, traces: Sequence[Trace]) -> list[Draft | None]:
-        """The best new beam that follows the feedback; else the likeliest new repair; else the best new beam."""
+        """The likeliest draft that meets a person's constraints; else the best new beam that follows the feedback;
+        else the likeliest new repair; else the best new beam.
+        """
         beams = [self._new(*pair) for pair in zip(traces, self.options(traces, self.beams), strict=True)]
+        asked = self._likeliest([(t, candidates(self.task, t, own)) for t, own in zip(traces, beams, strict=True)])
         following = [
-            next((d for d in drafts if self.repair.follows(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
-            for t, drafts in zip(traces, beams, strict=True)
+            met or next((d for d in own if self.repair.follows(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
+            for t, own, met in zip(traces, beams, asked, strict=True)
         ]
-        repaired = iter(self._repaired([t for t, draft in zip(traces, following, strict=True) if draft is None]))
+        unsolved = [trace for trace, draft in zip(traces, following, strict=True) if draft is None]
+        repaired = iter(self._likeliest([(trace, self._repairs(trace)) for trace in unsolved]))
         return [draft or next(repaired) or next(iter(mine), None) for draft, mine in zip(following, beams, strict=True)]
 
-    def _repaired(self, traces: Sequence[Trace]) -> list[Draft | None]:
-        offered, examples = [], []
-        for trace in traces:
+    def _repairs(self, trace: Trace) -> list[Draft]:
+        return self._new(trace, map(Draft, self.repair.repairs(trace.problem, trace.turns[-1].text, _flaws(trace))))
+
+    def _likeliest(self, offered: Sequence[tuple[Trace, list[Draft]]]) -> list[Draft | None]:
+        examples = []
+        for trace, drafts in offered:
             problem, prompt = trace.problem, Prompt(self.notation.source(trace.problem))
-            drafts = self._new(trace, map(Draft, self.repair.repairs(problem, trace.turns[-1].text, _flaws(trace))))
-            offered.append(drafts)
             examples += [TrainingExample(prompt, self.notation.encode(problem, draft.text) + END) for draft in drafts]
             if drafts:
                 self.model.record_usage(trace, prompt)
         scores = map(sum, self.model.score(examples))
-        likelihoods = [{draft: next(scores) for draft in drafts} for drafts in offered]
+        likelihoods = [{draft: next(scores) for draft in drafts} for _, drafts in offered]
         return [max(mine, key=mine.__getitem__, default=None) for mine in likelihoods]
 
     def _new(self, trace: Trace, drafts: Iterable[Draft]) -> list[Draft]:

@@ -2,6 +2,7 @@ import pytest
 
 from refiner import Feedback, Flaw, Problem, Refiner, Trace
 from refiner.loop import make_turn
+from refiner.types import Constraint
 
 PROBLEM = Problem(0, "Of 48 pens and 7 inks, 15 pens are sold. 3 go in a box. How many boxes?")
 
@@ -20,3 +21,20 @@ def test_a_revision_does_what_the_feedback_says_even_if_no_beam_does(tiny_run, f
     first, revision, again = refiner.generator.propose([Trace(PROBLEM), trace, Trace(PROBLEM)])
     assert refiner.task.answer(PROBLEM, revision.text) in answers
     assert first == again
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer"),
+    [
+        (Constraint("operator", 1, "/"), 11),
+        (Constraint("second", 0, "7"), 123),
+        (Constraint("result", None, "55"), 55),
+        (Constraint("steps", None, "48 - 15"), 33),
+    ],
+)
+def test_a_revision_meets_a_persons_constraint(tiny_run, asked, answer):
+    refiner = Refiner(tiny_run, critic="none")
+    trace = Trace(PROBLEM, [make_turn(refiner.task, PROBLEM, "(48 - 15) * 3")])
+    trace.turns[0].feedback = Feedback("revise", constraints=(asked,))
+    [revision] = refiner.generator.propose([trace])
+    assert refiner.task.answer(PROBLEM, revision.text) == answer
