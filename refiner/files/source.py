@@ -12,9 +12,8 @@ from refiner.types import InputError
 
 MAX_UNPACKED = 500_000_000
 
-_ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1250 cp1251 cp932 cp949 gb18030 big5 mac_roman"
-_USUAL = {"utf_8": float("inf"), "cp1252": 0.2}
-"""Taken first if read with less noise than this. The library ranks formulas as noise, and a lone `’s` as Japanese."""
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman
+cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 cp932 cp949 gb18030 big5"""
 
 
 @cache
@@ -41,14 +40,16 @@ def read_bytes(name: str) -> bytes:
 
 def decode(data: bytes, name: str) -> str:
     """The text, with line feeds for line ends, and without the byte-order marks that `cat` leaves between files."""
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    readings = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS.split())
-    usual = (r for page in _USUAL for r in readings if page in r.could_be_from_charset and r.chaos < _USUAL[page])
-    best = next((reading for reading in usual if "\0" not in str(reading)), readings.best())
-    if best is None or "\0" in (text := str(best)):
-        raise InputError(f"{name} is damaged, or is not text. Save it as UTF-8 text, .xlsx or Parquet.")
-    if not best.encoding.startswith("utf"):
+    encoding = detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS.split())["encoding"] or "utf-8"
+    with explained(f"read {name}, which is damaged, or is not text. Save it as UTF-8 text, .xlsx or CSV", ValueError):
+        if "\0" in (text := data.decode(encoding)):
+            raise ValueError("it holds zero bytes")
+    if not (text.isascii() or encoding.lower().startswith("utf")):
+        lines = {n: line for n, line in enumerate(data.splitlines(), 1) if not line.isascii()}
+        if 0 < len(odd := [n for n in lines if lines[n].decode(errors="ignore").encode() != lines[n]]) < len(lines):
+            raise InputError(f"{name}, line {odd[0]}: not valid UTF-8, as the other lines are. Retype it.")
         words = " ".join([word for word in text.split() if not word.isascii()][:3])[:60]
-        logging.getLogger("refiner").warning(f"{name} is not UTF-8, and was read as {best.encoding}: check {words!r}.")
+        logging.getLogger("refiner").warning(f"{name} is not UTF-8, and was read as {encoding}: check {words!r}.")
     return io.StringIO(text, newline=None).read().replace("\ufeff", "").removesuffix("\x1a")

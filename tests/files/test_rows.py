@@ -76,7 +76,7 @@ def test_every_published_file_is_read_whole_without_a_warning(shared, logged):
 
 
 def test_importing_loads_no_library():
-    heavy = {"charset_normalizer", "datasets", "openpyxl", "pooch", "pyarrow", "pydantic", "ruamel.yaml", "torch"}
+    heavy = {"chardet", "datasets", "openpyxl", "pooch", "pyarrow", "pydantic", "ruamel.yaml", "torch"}
     code = "import sys, refiner.files; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not heavy & set(loaded)

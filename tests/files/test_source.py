@@ -24,6 +24,9 @@ def test_unicode_encodings(read, logged, encoding):
         ("cp1252", "3 × 4 at the café"),
         ("cp1252", "How many of Ann’s pens are left? " + "She gives 3 of them away. " * 200 + "Why?"),
         ("cp1252", "What is 6 ÷ 2 × ½?"),
+        ("mac_roman", QUESTION),
+        ("cp1250", "Łukasz ma pięć jabłek i zjadł dwa. Ile jabłek zostało?"),
+        ("cp1253", "Η Μαρία έχει πέντε μήλα και δίνει δύο. Πόσα μήλα της έμειναν;"),
         ("gb18030", "小明有五个苹果，他给了弟弟两个。小明还剩下几个苹果？"),
         ("cp1251", "У Маши было пять яблок, и она отдала два яблока брату. Сколько яблок осталось у Маши?"),
         ("cp932", "りんごが五つあります。二つ食べました。残りはいくつですか。答えを書いてください。"),
@@ -37,6 +40,7 @@ def test_a_code_page_is_read_and_named(read, logged, encoding, question):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ("question\ncafé\n".encode() + "café\n".encode("cp1252"), "line 3: not valid UTF-8"),
         ("question\nWhy?\n".encode("utf-16")[:-1], "damaged, or is not text"),
         (gzip.compress(b"question\nWhy?\n")[:-6], "ended before"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(17), "Save it as UTF-8 text, .xlsx"),
