@@ -21,7 +21,6 @@ from refiner.types import InputError
 
 MAX_CELL_CHARS = 1_000_000
 
-_COMMON = Names()
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*["{\]])')
 _NOT_DATA = re.compile(r"\s*(<(!doctype|html|\?xml|table)|```|%PDF|\{\\rtf|version https://git-lfs)", re.IGNORECASE)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
@@ -38,10 +37,10 @@ class Row:
     """By lower-case name, without the empty ones."""
 
 
-def read_rows(path: StrPath, columns: Mapping[str, str] | None = None, names: Names = _COMMON) -> Iterator[Row]:
+def read_rows(path: StrPath, columns: Mapping[str, str] | None = None, names: Names | None = None) -> Iterator[Row]:
     """The rows of a file or of `hf:NAME[:CONFIG]:SPLIT`. `columns` maps our names to its: `{"question": "Text"}`."""
     name, mapping = os.fspath(path), {key_of(ours): key_of(theirs) for ours, theirs in (columns or {}).items()}
-    mapped, notices = set(mapping.values()), Notices()
+    mapped, notices, names = set(mapping.values()), Notices(), names or Names()
     verbatim = names.verbatim | {mapping[key] for key in names.verbatim & mapping.keys()}
     names = Names(names.subjects | mapped, names.others, verbatim)
     items = _items(name, names, notices)
@@ -102,8 +101,9 @@ def _values(item: dict[str, Any], where: str, names: Names) -> dict[str, Any]:
             raise InputError(f"{where}: '{key}' is not a finite number.")
         if not isinstance(value, int | float | list | dict):
             value = _COLOUR_CODE.sub("", str(value))
-            if len(value) > MAX_CELL_CHARS:
-                raise InputError(f"{where}: '{key}' is over the limit of {MAX_CELL_CHARS:,} characters.")
+            if len(value) > MAX_CELL_CHARS or "\0" in value:
+                fault = "holds a zero byte" if "\0" in value else f"is over the limit of {MAX_CELL_CHARS:,} characters"
+                raise InputError(f"{where}: '{key}' {fault}.")
         if values.setdefault(key, value) != value:
             if names.among([key]):
                 raise InputError(f"{where}: two keys are spellings of '{key}', and their values differ. Rename one.")

@@ -31,9 +31,8 @@ def read_bytes(name: str) -> bytes:
         if path.is_char_device():
             raise ValueError("it is a terminal or a device, not a file or a pipe")
         data = _drained(path, path.stat().st_ino) if path.is_fifo() else path.read_bytes()
-        if not data.startswith(b"\x1f\x8b"):
-            return data
-        if len(data := gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_UNPACKED + 1)) > MAX_UNPACKED:
+        packed = data.startswith(b"\x1f\x8b")
+        if packed and len(data := gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_UNPACKED + 1)) > MAX_UNPACKED:
             raise ValueError(f"it unpacks to over the limit of {MAX_UNPACKED:,} bytes")
     return data
 

@@ -44,6 +44,7 @@ def test_empty_values_are_left_out_but_zero_and_false_are_not(read):
         ("[{'question': 'a'}]", "double quotes"),
         ('{"answer": 1, "answer": 2}', "appears twice"),
         ('{"answer": 1, "Answer": 2}', "spellings of 'answer'"),
+        ('{"question": "a\\u0000b"}', "row 1: 'question' holds a zero byte"),
         ('{"answer": 1e999}', "not a finite number"),
         ('{"train": [{"a": 1}], "test": [{"a": 2}]}', "several lists of rows: train, test"),
         ('{"question": {"0": "a"}, "answer": {"0": 1}}', "orient='records'"),
