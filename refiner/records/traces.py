@@ -10,6 +10,9 @@ from refiner.types import Constraint, Cost, Feedback, Flaw, InputError, Problem,
 
 FORMAT = 1
 
+BY_PERSON = "Verdicts by a person."
+"""The note on each trace whose verdicts are all a person's."""
+
 
 def dump_feedback(feedback: Feedback | None) -> dict[str, Any] | None:
     if feedback is None:

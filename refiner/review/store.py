@@ -9,14 +9,12 @@ from typing import Literal, NamedTuple
 
 from refiner.files import JsonlWriter, read_records, require_format
 from refiner.loop import reopen
-from refiner.records.traces import dump_trace, load_trace, read_traces
+from refiner.records.traces import BY_PERSON, dump_trace, load_trace, read_traces
 from refiner.types import Feedback, InputError, Problem, Trace
 
 FORMAT = 2
 SUFFIX = ".reviews.jsonl"
 
-BY_PERSON = "Verdicts by a person."
-"""The note on each trace whose verdicts are all a person's."""
 LEFT_OUT = "Left out by a person."
 """The note on a trace that goes into no result and no training data."""
 
