@@ -1,22 +1,13 @@
 """A frozen model as the critic. On the generator's own model, this is Self-Refine."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from data_gen.flaws import Verdict
+from data_gen.verdicts import read_review
 from refiner.models.chat import ask_for
 from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
 from refiner.types import MAX_TOKENS, Completion, Feedback, InputError, Model, Request, Trace
-
-_VERDICTS: dict[str, Verdict] = {"accept": "accept", "correct": "accept", "revise": "revise", "incorrect": "revise"}
-
-# A field starts a line or a sentence, may be dressed in Markdown, and has nothing after it but the next field.
-_FIELD = r"(?:^|(?<=[.!] ))[ \t*_#-]{{0,8}}{name}[*_ ]{{0,4}}:[*_ \t]{{0,8}}{value}[*_.! \t\r]{{0,8}}(?:$|(?=verdict))"
-_FLAGS = re.IGNORECASE | re.MULTILINE
-_VERDICT = re.compile(_FIELD.format(name="verdict", value=f"({'|'.join(_VERDICTS)})"), _FLAGS)
-_SCORE = re.compile(_FIELD.format(name="score", value=r"(\d{1,3}(?:\.\d{1,3})?)(?: ?(?:/|out of) ?(\d{1,3}))?"), _FLAGS)
 
 
 class PromptedCritic:
@@ -44,21 +35,8 @@ class PromptedCritic:
 
 
 def parse_review(reply: Completion, stop_score: float | None = None) -> Feedback:
-    """A reply with no clear verdict, or with two that differ, is `invalid`. The rest of its words are the feedback."""
-    whole_lines = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
-    verdicts = {_VERDICTS.get(word.lower(), "invalid") for word in _VERDICT.findall(whole_lines)}
-    verdict: Verdict = verdicts.pop() if len(verdicts) == 1 else "invalid"
-    score = _score(whole_lines)
+    """A reply with no clear verdict on the whole draft is `invalid`. The rest of its words are the feedback."""
+    verdict, score, words = read_review(reply.text, reply.cut_off)
     if stop_score is not None and score is not None and verdict != "accept":
         verdict = "accept" if score >= stop_score else "revise"
-    words = _SCORE.sub("", _VERDICT.sub("", reply.text)).strip()
     return Feedback(verdict, words, p_wrong=None if score is None else round(1 - score / 10, 4))
-
-
-def _score(text: str) -> float | None:
-    """Out of 10, if the reply gives one score and it is within its scale."""
-    scores = {(float(points), float(scale or 10)) for points, scale in _SCORE.findall(text)}
-    if len(scores) != 1:
-        return None
-    points, scale = scores.pop()
-    return 10 * points / scale if scale and points <= scale else None
