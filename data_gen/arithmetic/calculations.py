@@ -10,52 +10,18 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 
+from data_gen.arithmetic.context import changes_units, is_part, states_result
+from data_gen.arithmetic.markup import ANNOTATION
 from data_gen.arithmetic.notation import parse
-from data_gen.arithmetic.numbers import NUMERAL
-from data_gen.arithmetic.operators import SIGNS
+from data_gen.arithmetic.numbers import LABEL
+from data_gen.arithmetic.phrases import find_phrases
 from data_gen.arithmetic.program import Program, Unreadable, execute
+from data_gen.arithmetic.tokens import Token, find_tokens, numeral_value
 
-ANNOTATION = re.compile(r"<<([^<>\n]{0,200})>>")
-
-_TOKEN = re.compile(
-    rf"(?P<skip>{ANNOTATION.pattern}|^[ \t]*[-*+•] |(?<!\d)\([^\W\d][^\d()=+*\n]{{2,40}}\)"
-    r"|\\(?:text|mathrm|left|right)\b|(?<![\d)])(?<![\d)] )\*\*|\*\*(?! ?[\d(])"
-    r"|\\[()\[\]$,;! ]|[$€£¢°'’\"]|[^\S\n]+|/ ?(?=[^\W\d]{2}|[hsmgL]\b))"
-    r"|(?P<variable>\d{1,2}:\d\d|\d{41,}|\d+(?:st|nd|rd|th)s?\b|_+|-[a-zA-Z]\b|number\b|(?<=\d)[A-Z][a-z]{2,})"
-    r"|(?P<mixed>\d{1,9} (?:and )?\d/[1-9]\d?(?![\d/]|\.\d))"
-    rf"|(?P<number>(?:{NUMERAL})(?: ?\\?%| percent\b)?)"
-    r"|(?P<frac>\\[dt]?frac)"
-    r"|(?P<equals>=|≈|\\approx|equals\b|is equal to\b)"
-    r"|(?P<operator>\*\*|[+*/×÷·^−–]|-(?![^\W\d])|\\times|\\cdot|\\div"
-    r"|(?:[xX]|plus|minus|times|divided by|multiplied by|(?<=% )of|(?<=/\d )of)(?= {0,2}\\?[$€£(]?\.?\d| \\frac))"
-    r"|(?P<open>[(\[{])|(?P<close>[)\]}])"
-    r"|(?P<word>-?[^\W\d_]+(?:['’]s)?(?:\.(?= ?[+*/×÷=x] ))?)"
-    r"|(?P<stop>.|\n)",
-    re.MULTILINE,
-)
-_SIGNS = SIGNS | {"x": "*", "X": "*", "of": "*", "^": "^", "**": "^"}
-_CLAUSE_WORD = re.compile(r"and|so|then|is|are|was|were|which|but|because|since|or|if|has|had|have|will|be|gives?")
-_MEASURES = [
-    re.compile(rf"\b({units})s?\b")
-    for units in (
-        "second|sec|minute|min|hour|hr|day|week|month|year|am|pm",
-        "inch|inche|foot|feet|ft|yard|mile|mm|cm|m|km|meter|centimeter|kilometer",
-        "ounce|oz|pound|lb|ton|g|kg|gram|kilogram|ml|liter|cup|pint|quart|gallon",
-    )
-]
-_SCALED = re.compile(r"\b(?:cents?|dozens?|hundreds?|thousands?|[mb]illions?|half|squared|cubed|pairs?)\b|¢|\d[kK]\b")
+_NAMED = re.compile(rf"(?<!per )(?<!each )(?<!every )(?<!\ba )\b{LABEL} #?\Z", re.IGNORECASE)
+_LABELLED = re.compile(r"(?:(?:^|\n)\W*(?P<word>[A-Z][a-z]+ )?|(?P<sign>#))\Z")
 _MOST_TOKENS = 80
 _HIGHEST_POWER = 12
-
-
-@dataclass(frozen=True)
-class Token:
-    """A number, an operator or a bracket: `text` is in plain signs, and the span is that of the prose."""
-
-    kind: str
-    text: str
-    start: int
-    end: int
 
 
 @dataclass(frozen=True)
@@ -94,6 +60,8 @@ class _Side:
     doubtful: bool = False
     equals: str = ""
     """The sign that joins it to the side before."""
+    told: bool = False
+    """Whether that sign is a word such as `is`, which need not mean that the sides are equal."""
 
     @property
     def numbers(self) -> list[Token]:
@@ -107,60 +75,23 @@ class _Side:
 @lru_cache(maxsize=4096)
 def find_calculations(text: str) -> tuple[Calculation, ...]:
     """The calculations in order. An annotation such as `<<48/2=24>>` stands for the prose around it."""
-    sides = _sides(list(_tokens(text, 0, len(text))))
+    sides = _sides(list(find_tokens(text, 0, len(text))))
     noted = [
         calculation
         for note in ANNOTATION.finditer(text)
-        for calculation in _calculations(text, _sides(list(_tokens(text, *note.span(1)))))
+        for calculation in _calculations(text, _sides(list(find_tokens(text, *note.span(1)))))
     ]
     covered = {position for calculation in noted for position in range(calculation.start, calculation.end)}
     plain = [found for found in _calculations(text, sides) if covered.isdisjoint(range(found.start, found.end))]
+    results = {found.end for found in noted + plain}
+    for terms, result, start in find_phrases(text):
+        left, right = _Side(terms), _Side([result], equals="=", told=True)
+        if result.end not in results and start not in covered:
+            found = _calculation(text, left, right, *evaluate(_infix(terms)), start)
+            if found and found.stated is not None:
+                plain.append(found)
+                results.add(result.end)
     return tuple(sorted(noted + plain, key=lambda calculation: calculation.start))
-
-
-def numeral_value(text: str) -> Fraction:
-    return Fraction(text.replace(",", "").rstrip("%"))
-
-
-def _tokens(text: str, start: int, end: int) -> Iterator[Token]:
-    fractions: list[int] = []  # The depth of each open \frac; negative once its numerator has closed.
-    depth = 0
-    for match in _TOKEN.finditer(text, start, end):
-        kind, word, span = str(match.lastgroup), match[0], match.span()
-        if kind == "number":
-            digits = re.sub(r"[^\d.]", "", word)
-            percent = "" if word[-1].isdigit() else "%"
-            yield Token(kind if len(digits) <= 40 else "variable", digits + percent, *span)
-        elif kind == "mixed":
-            yield Token("number", str(sum(map(Fraction, word.replace("and", "").split()))), *span)
-        elif kind == "operator":
-            yield Token(kind, _SIGNS[word], *span)
-        elif kind == "frac":
-            fractions.append(depth + 1)
-            yield Token("open", "(", *span)
-        elif kind == "open" and text.endswith(("\\text", "\\mathrm"), 0, span[0]):
-            depth += 1
-            yield Token("word", "", *span)
-        elif kind == "open":
-            depth += 1
-            yield Token(kind, "(", *span)
-        elif kind == "close" and re.search(r"\\(?:text|mathrm)\{[^{}]*$", text[max(span[0] - 50, 0) : span[0]]):
-            depth -= 1
-        elif kind == "close":
-            yield Token(kind, ")", *span)
-            if fractions and fractions[-1] == depth:
-                fractions[-1] = -depth
-                yield Token("operator", "/", span[1], span[1])
-            elif fractions and fractions[-1] == -depth:
-                fractions.pop()
-                yield Token(kind, ")", *span)
-            depth -= 1
-        elif kind == "word" and _CLAUSE_WORD.fullmatch(word.lower()):
-            yield Token("stop", word, *span)
-        elif kind == "word" and len(word) == 1 and (word not in "agmL" or text[span[0] - 1 : span[0]].isdigit()):
-            yield Token("variable", word, *span)
-        elif kind != "skip":
-            yield Token(kind, word, *span)
 
 
 def _sides(tokens: Sequence[Token]) -> list[_Side]:
@@ -168,8 +99,9 @@ def _sides(tokens: Sequence[Token]) -> list[_Side]:
     sides = [_Side()]
     for before, token in zip([Token("stop", "", 0, 0), *tokens], tokens, strict=False):
         side = sides[-1]
-        if token.kind == "equals":
-            sides.append(_Side(equals=token.text if side.complete else ""))
+        if token.kind in ("equals", "yields"):
+            sign = "≈" if re.search("≈|approx|about|rough", token.text) else "="
+            sides.append(_Side(equals=sign if side.complete else "", told=token.kind == "yields"))
         elif token.kind == "word" and (side.complete or token.text in ("about", "approximately")):
             continue
         elif token.kind in ("word", "variable", "stop"):
@@ -219,19 +151,47 @@ def _calculations(text: str, sides: Sequence[_Side]) -> Iterator[Calculation]:
             continue
         program, value = evaluate(_infix(left.tokens))
         while _follows(sides, index) and _follows(sides, index + 1) and len(sides[index].numbers) > 1:
+            if sides[index].told or sides[index + 1].told:
+                break
             if value is None or evaluate(_infix(sides[index].tokens))[1] != value:
                 break
             index += 1
         right = sides[index] if _follows(sides, index) else None
-        calculation = _calculation(text, left, right, program, value)
+        if right and right.told and (_is_fraction(left) or (len(right.numbers) > 1 and not _is_fraction(right))):
+            right = None
+        calculation = _calculation(text, left, right, program, value, left.tokens[0].start)
+        if calculation and calculation.wrong and right:
+            calculation = _after_label(text, left, right, calculation)
+        if not calculation and right and right.told:
+            calculation = _calculation(text, left, None, program, value, left.tokens[0].start)
         if calculation:
             yield calculation
 
 
+def _after_label(text: str, left: _Side, right: _Side, whole: Calculation) -> Calculation | None:
+    """A dash may only set off a label, as in `Step 1 - 7 * 12 = 84`. It is read so where the whole is wrong."""
+    first, dash, *rest = left.tokens
+    before = text[max(first.start - 40, 0) : first.start]
+    named = dash.start - first.end < 4 and bool(_NAMED.search(before))
+    if first.text == "-":  # A bullet.
+        named, rest = False, [dash, *rest]
+    elif dash.text != "-" or not first.text.isdigit():
+        return whole
+    elif not named and len(text[first.end : dash.start].split()) <= 2:
+        label = _LABELLED.search(before)
+        if not label or int(first.text) > 12 or not (label.lastgroup or (whole.value or 0) < 0):
+            return whole
+    side = replace(left, tokens=rest)
+    if len(side.numbers) < 2:
+        return None if named else whole
+    after = _calculation(text, side, right, *evaluate(_infix(rest)), rest[0].start)
+    return after if named or (after and after.value == after.stated) else whole
+
+
 def _calculation(
-    text: str, left: _Side, right: _Side | None, program: Program, value: Fraction | None
+    text: str, left: _Side, right: _Side | None, program: Program, value: Fraction | None, start: int
 ) -> Calculation | None:
-    start, expression = left.tokens[0].start, _infix(left.tokens)
+    expression = _infix(left.tokens)
     end = (right or left).tokens[-1].end
     found = Calculation(start, end, expression, None, value, value is None, program, tuple(left.tokens), None)
     if value is None:
@@ -242,11 +202,16 @@ def _calculation(
     if stated is None:
         return None
     end = result.end if result else end
-    words = text[start:end] + re.split(r"[,.\n]", text[end : end + 12])[0]
+    words = text[start:end] + re.split(r",(?! 000)|[.\n]| (?:in|for|on|to|of|after|over) ", text[end : end + 24])[0]
     wrong = not _agrees(value, stated, result, "/" in expression or right.equals != "=", "%" in words)
-    names_a_share = _is_fraction(left) and value < 1 <= stated  # "3/4 = $15" says what three quarters are worth.
-    if wrong and (left.doubtful or right.doubtful or names_a_share or _changes_units(words.lower(), left)):
-        return None
+    if wrong:
+        names_a_share = _is_fraction(left) and (value < 1 <= stated or text.endswith("by ", 0, start))  # "3/4 = $15".
+        if left.doubtful or right.doubtful or names_a_share or is_part(text, start):
+            return None
+        if right.told and not states_result(text, start, left.tokens, right.tokens):
+            return None
+        if changes_units(words.lower(), left.tokens, stated / (value or 1)):
+            return None
     return replace(found, end=end, stated=stated, wrong=wrong, result=result)
 
 
@@ -270,20 +235,17 @@ def _agrees(value: Fraction, stated: Fraction, result: Token | None, rounds: boo
     return abs(value - stated) < slack
 
 
-def _changes_units(words: str, left: _Side) -> bool:
-    some_percents = len({number.text.endswith("%") for number in left.numbers}) == 2
-    adds = any(token.text in ("+", "-") for token in left.tokens)
-    converts = any(len(set(measure.findall(words))) > 1 for measure in _MEASURES)
-    return converts or bool(_SCALED.search(words)) or (some_percents and adds)
-
-
 def _follows(sides: Sequence[_Side], index: int) -> bool:
     return index < len(sides) and bool(sides[index].equals and sides[index].numbers)
 
 
 def _is_fraction(side: _Side) -> bool:
     inner = [token for token in side.tokens if token.kind in ("number", "operator")]
-    return len(inner) == 3 and inner[1].text == "/" and inner[1].start - inner[0].end <= (len(side.tokens) > 3)
+    if len(inner) == 4 and inner[0].text == "-":
+        return _is_fraction(_Side(side.tokens[1:]))
+    if len(inner) != 3 or inner[1].text != "/" or (len(side.tokens) == 3 and inner[1].start == inner[1].end):
+        return False
+    return inner[1].start - inner[0].end <= (len(side.tokens) > 3)
 
 
 def _is_impossible(expression: str) -> bool:
@@ -304,7 +266,7 @@ def _infix(tokens: Sequence[Token]) -> str:
         tight = top.kind == bottom.kind == "number" and bar.text == "/" and top.end + 1 == bottom.start
         if tight and sign.text == "/" and sign.end < top.start:
             parts[index], parts[index + 2] = "(" + parts[index], parts[index + 2] + ")"
-    return " ".join(parts).replace("( ", "(").replace(" )", ")")
+    return re.sub("^- ", "-", " ".join(parts)).replace("( ", "(").replace(" )", ")")
 
 
 @lru_cache(maxsize=4096)
@@ -313,7 +275,7 @@ def evaluate(expression: str) -> tuple[Program, Fraction | None]:
     if re.fullmatch(r"\(*[\d.]+\)*", expression):
         return (), Fraction(expression.strip("()"))
     if expression.count("^") and not _is_impossible(expression):
-        expression = re.sub(r"([\d.]+|\([^()]*\)) \^ \(?(\d+)\b(?!\.)", _product, expression)
+        expression = re.sub(r"([\d.]+|\([^()]*\)) \^ \(?(-? ?\d+)\b(?!\.)", _product, expression)
     try:
         program = parse(expression, [])
         return program, execute(program, [])[-1]
@@ -322,8 +284,8 @@ def evaluate(expression: str) -> tuple[Program, Fraction | None]:
 
 
 def _product(power: re.Match[str]) -> str:
-    times = int(power[2])
-    if not 1 <= times <= _HIGHEST_POWER:
+    times = int(power[2].replace(" ", ""))
+    if not 1 <= abs(times) <= _HIGHEST_POWER:
         return power[0]
-    product = " * ".join([power[1]] * times)
+    product = " * ".join([power[1]] * times) if times > 0 else " / ".join(["1", *[power[1]] * -times])
     return f"({product}" if "^ (" in power[0] else f"({product})"

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from data_gen.arithmetic.calculations import evaluate
 from data_gen.arithmetic.numbers import LABEL, Number, find_numbers, same_number
-from data_gen.arithmetic.operators import SIGNS
+from data_gen.arithmetic.tokens import SPELLINGS
 
-_SIGNS = SIGNS | {"x": "*", "^": "^", "**": "^"}
-_SIGN = "|".join(map(re.escape, sorted(_SIGNS, key=len, reverse=True)))
+_SIGN = "|".join(map(re.escape, sorted(SPELLINGS, key=len, reverse=True)))
 _OPERATOR = re.compile(rf"([ )]*)({_SIGN})([ (]*)[$€£]?")
 _JOINS = re.compile(
     r"[-:.e]|%? ?(?:[,;:±]|,? ?(?:or|and|to)) ?[$€£]?|\)?\(|[ )]*[-+*/^]? ?√\(?"
@@ -101,7 +100,7 @@ def _calculated(text: str, run: list[Number]) -> Fraction | None:
             or not (operator := _OPERATOR.fullmatch(gap))
         ):  # A range or a date.
             return None
-        expression += f"{operator[1].strip()} {_SIGNS[operator[2]]} {operator[3].strip()}{_operand(right.value)}"
+        expression += f"{operator[1].strip()} {SPELLINGS[operator[2]]} {operator[3].strip()}{_operand(right.value)}"
     depths = [0]
     for bracket in re.findall("[()]", expression):
         depths.append(depths[-1] + (1 if bracket == "(" else -1))

@@ -11,9 +11,10 @@ from fractions import Fraction
 from functools import partial
 from random import Random
 
-from data_gen.arithmetic.calculations import Calculation, Token, find_calculations, numeral_value
+from data_gen.arithmetic.calculations import Calculation, find_calculations
 from data_gen.arithmetic.numbers import NUMERAL, find_numbers, show
 from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.tokens import Token, numeral_value
 from data_gen.sampler import Rule
 
 _QUANTITY = re.compile(rf"(?<![\d:])(?>{NUMERAL})(?!st\b|nd\b|rd\b|th\b|:\d)")

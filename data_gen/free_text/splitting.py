@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from data_gen.arithmetic.answers import own_reply
-from data_gen.arithmetic.calculations import ANNOTATION, find_calculations
-from data_gen.arithmetic.markup import without_emphasis, without_markup
+from data_gen.arithmetic.calculations import find_calculations
+from data_gen.arithmetic.markup import ANNOTATION, without_emphasis, without_markup
 from data_gen.arithmetic.numbers import NUMERAL
 
 _BULLET = re.compile(
@@ -66,7 +66,7 @@ def one_style(step: str) -> str:
     operators = {term for found in find_calculations(step) for term in found.terms if term.kind == "operator"}
     for term in sorted(operators, key=lambda term: -term.start):
         unary = term.text == "-" and re.search(r"(?:^|[-+*/(=]) ?$", step[max(term.start - 2, 0) : term.start])
-        if not unary and step[term.start : term.end] != "of":
+        if not unary and step[term.start : term.end] not in ("of", ""):
             step = f"{step[: term.start]} {term.text} {step[term.end :]}"
     step = re.sub(NUMERAL, lambda number: number[0].replace(",", ""), step)
     return " ".join(step.replace("=", " = ").split())
