@@ -5,9 +5,9 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from data_gen.flaws import parse_flaws
+from data_gen.flaws import UNREADABLE, parse_flaws
 from refiner.tasks.base import Task
-from refiner.types import Critic, Example, Feedback, InputError, Trace, Traits
+from refiner.types import Critic, Example, Feedback, Flaw, InputError, Trace, Traits
 
 
 class Oracle:
@@ -38,7 +38,12 @@ class Checks:
         self.task = task
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback]:
-        return [Feedback.of(self.task.check(trace.problem, trace.turns[-1].text)) for trace in traces]
+        return [Feedback.of(self._flaws(trace)) for trace in traces]
+
+    def _flaws(self, trace: Trace) -> Sequence[Flaw]:
+        """A draft that was cut off has no answer, however sound it is so far."""
+        turn = trace.turns[-1]
+        return self.task.check(trace.problem, turn.text) or [Flaw(UNREADABLE)] * turn.cut_off
 
 
 class Chain:
