@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from refiner.records.traces import read_traces
     from refiner.tasks import Augmentation, Notation, Repair, Task
     from refiner.training import finetune, train
+    from refiner.training.reward import reward
 
 __all__ = [
     "Augmentation",
@@ -53,6 +54,7 @@ __all__ = [
     "finetune",
     "generate_problems",
     "read_traces",
+    "reward",
     "train",
 ]
 
@@ -67,6 +69,7 @@ _HOMES = {
     "finetune": "training",
     "generate_problems": "api",
     "read_traces": "records.traces",
+    "reward": "training.reward",
     "train": "training",
 }
 

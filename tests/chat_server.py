@@ -39,6 +39,8 @@ class Handler(BaseHTTPRequestHandler):
         status, payload, *headers = reply
         if isinstance(payload, Iterator):
             self.send_response(status)
+            for name, value in dict(*headers).items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.writelines(payload)
             return

@@ -1,7 +1,7 @@
 """The manual's `refiner` commands and Python snippets run, page by page and in order.
 
 Tiny models, a few problems and a loopback endpoint stand in for the real ones. `refiner review` serves until it is
-stopped, so `review/test_page.py` runs it instead.
+stopped, so `review/test_page.py` runs it instead. `refiner serve` runs beside the rest of its page, on any free port.
 """
 
 import csv
@@ -9,12 +9,14 @@ import io
 import json
 import re
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from refiner.config import load_config
 from tests.manual import PAGES, ROOT, snippets, split
+from tests.serving import serving
 from tests.solved import rows_of
 from tests.tiny_models import save_gpt2
 
@@ -60,8 +62,14 @@ def stand_ins(tiny, tiny_run, mock, tmp_path, monkeypatch):
     return {"RUN": "runs/demo", "CONFIG": "demo", "HuggingFaceTB/SmolLM2-135M-Instruct": save_gpt2(tmp_path / "gpt2")}
 
 
+@pytest.fixture
+def servers():
+    with ExitStack() as stack:
+        yield stack
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(snippets(page))], ids=lambda page: page.stem)
-def test_a_page_runs(page, stand_ins, cli, monkeypatch):
+def test_a_page_runs(page, stand_ins, servers, cli, monkeypatch):
     for language, text in snippets(page):
         if text.startswith("refiner review"):
             continue
@@ -82,6 +90,10 @@ def test_a_page_runs(page, stand_ins, cli, monkeypatch):
         program, *words = split(text)
         if program == "echo":
             Path(words[2]).write_text(words[0])
+            continue
+        if words[0] == "serve":
+            servers.close()
+            stand_ins["http://127.0.0.1:8080/v1"] = servers.enter_context(serving(*words[1:])).url
             continue
         if words[0] == "eval":
             for name in (word for word in words if word.endswith(".jsonl") and not Path(word).exists()):

@@ -1,4 +1,4 @@
-"""The built wheel, used from a folder that has nothing else of the project."""
+"""The project as pip installs it, used from a folder that has nothing else of the project."""
 
 import json
 import os
@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openai
 import pytest
+
+from tests.serving import RIGHT, ask, serving, wrong_at_first
 
 ROOT = Path(__file__).parents[1]
 SCRIPT = """
@@ -20,22 +23,51 @@ for command in json.loads(sys.argv[2]):
 """
 
 
+def run(*command):
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def copy_of_the_source(folder):
+    left_out = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__", "tests")
+    return shutil.copytree(ROOT, folder / "source", ignore=left_out)
+
+
+def install(what, site):
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "-t", site, what)
+    return site
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    left_out = shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__", "tests")
-    shutil.copytree(ROOT, folder / "source", ignore=left_out)
-    run = [sys.executable, "-m"]
-    subprocess.run(
-        [*run, "build", "--wheel", "--no-isolation", "-o", folder, folder / "source"], check=True, capture_output=True
-    )
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", folder, copy_of_the_source(folder))
     [wheel] = folder.glob("*.whl")
-    subprocess.run(
-        [*run, "pip", "install", "--no-deps", "--no-index", "--target", folder / "site", wheel],
-        check=True,
-        capture_output=True,
-    )
-    return folder / "site"
+    return install(wheel, folder / "site")
+
+
+@pytest.fixture
+def installed_from_git(tmp_path):
+    """What git ignores is not in a clone, and so must not be needed."""
+    source = copy_of_the_source(tmp_path)
+    shutil.copy(ROOT / ".gitignore", source)
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "All"]):
+        run(*git, *command)
+    return install(f"git+{source.as_uri()}", tmp_path / "site")
+
+
+@pytest.mark.parametrize("way", ["installed", "installed_from_git"])
+def test_an_installed_copy_serves_a_request(way, request, mock, tmp_path):
+    site, mock.respond = request.getfixturevalue(way), wrong_at_first
+    flags = ["--task", "gsm8k", "--critic", "checks", "--generator", "openai:small", "--base-url", mock.url]
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    subprocess.run([sys.executable, "-c", SCRIPT, site, "[]"], check=True, **outside)
+    with (
+        serving(*flags, program=[site / "bin" / "refiner"], **outside) as server,
+        openai.OpenAI(base_url=server.url, api_key="none") as client,
+    ):
+        reply = ask(client)
+    assert (reply.choices[0].message.content, len(reply.refiner["turns"])) == (RIGHT, 2)
 
 
 def test_every_source_file_is_in_the_wheel(installed):

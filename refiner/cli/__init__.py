@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from refiner.cli import data, demo, evaluate, infer, review, train
+from refiner.cli import data, demo, evaluate, infer, review, serve, train
 from refiner.runtime.ranks import is_main
 from refiner.runtime.terminal import plain
 from refiner.types import InputError, Stopped
@@ -24,6 +24,7 @@ app.command()(train.train)
 app.command()(infer.infer)
 app.command("eval")(evaluate.evaluate)
 app.command()(review.review)
+app.command()(serve.serve)
 
 
 class _ToStderr(logging.Handler):

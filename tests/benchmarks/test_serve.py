@@ -1,0 +1,13 @@
+"""That the benchmark counts what it says. No test here depends on how fast anything is."""
+
+import re
+
+from benchmarks.serve import main
+
+
+def test_no_request_of_many_clients_is_lost_or_mixed_up(capsys):
+    main(["--critic", "checks", "--requests", "200"])
+    said = capsys.readouterr().out
+    chat, score = re.findall(r" ms \| (\d+) \| (\d+) \| (\d+) \|", said)
+    assert (20 < int(chat[0]) < 60, chat[1:], score) == (True, ("0", "0"), ("0", "0", "0"))
+    assert "220 traces were kept, of 220" in said

@@ -1,0 +1,34 @@
+import threading
+import time
+from contextlib import ExitStack
+
+import openai
+import pytest
+
+from refiner.serve.app import Limits
+from refiner.serve.server import listen, make_server
+from refiner.serve.service import ServedRefiner, Service
+from tests.serving import KEY
+
+
+@pytest.fixture
+def serve(mock, monkeypatch):
+    """Starts a real server in front of `mock`, and gives the official client for it."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+    def start(run=None, limits=None, traces=None, budget=None, **settings):
+        defaults = {"task": "gsm8k", "generator": "openai:small", "critic": "checks", "base_url": mock.url}
+        refiner = ServedRefiner(run, **{"concurrency": 64} | defaults | settings)
+        server = make_server(Service(refiner, traces, budget), limits or Limits())
+        listener = stack.enter_context(listen("127.0.0.1", 0, None))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        stack.callback(thread.join, 10)
+        stack.callback(setattr, server, "should_exit", True)
+        while thread.is_alive() and not server.started:
+            time.sleep(0.005)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        return stack.enter_context(openai.OpenAI(base_url=url, api_key="the-apps-own", max_retries=0, timeout=60))
+
+    with ExitStack() as stack:
+        yield start

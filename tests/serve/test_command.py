@@ -1,0 +1,45 @@
+"""`refiner serve` as a process, and what becomes of its traces."""
+
+import json
+import os
+import socket
+
+import openai
+import pytest
+
+from refiner import read_traces
+from tests.serving import KEY, PENS, RIGHT, ask, serving, wrong_at_first
+
+
+def flags(mock):
+    return "--task", "gsm8k", "--critic", "checks", "--generator", "openai:small", "--base-url", mock.url
+
+
+def test_traces_are_appended_over_restarts_and_hold_no_key(mock, tmp_path):
+    mock.respond, out, ids = wrong_at_first, tmp_path / "served.jsonl", []
+    keys = {"OPENAI_API_KEY": KEY, "REFINER_API_KEY": "the-servers-own"}
+    for _ in range(2):
+        with (
+            serving(*flags(mock), "--out", out, env=os.environ | keys) as server,
+            openai.OpenAI(base_url=server.url, api_key="the-servers-own") as client,
+        ):
+            ids.append(ask(client).id)
+            ask(client, "Hello")
+        assert (server.returncode, server.said.count("\n")) == (0, 1)
+        assert server.url.startswith("http://127.0.0.1:")
+    assert [(trace.id, trace.problem.question, trace.turns[-1].text) for trace in read_traces(out)] == [
+        (id, PENS, RIGHT) for id in ids
+    ]
+    assert not any(key in json.dumps([path.read_text() for path in tmp_path.iterdir()]) for key in keys.values())
+
+
+def test_another_address_needs_a_key(cli, mock, monkeypatch):
+    monkeypatch.delenv("REFINER_API_KEY", raising=False)
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it listened"))
+    result = cli("serve", *flags(mock), "--host", "0.0.0.0")
+    assert (result.code, "set REFINER_API_KEY" in result.err) == (2, True)
+
+
+def test_a_port_that_is_in_use_is_named(cli, mock):
+    result = cli("serve", *flags(mock), "--port", mock.server_port)
+    assert (result.code, f"port {mock.server_port}: it is in use" in result.err) == (2, True)
