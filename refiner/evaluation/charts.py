@@ -1,85 +1,166 @@
 """Where the marks of the page's charts go. The template draws them as SVG."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
-from refiner.evaluation.figures import CriticFigures, Summary
-from refiner.evaluation.wording import percent
+from refiner.evaluation.figures import CriticFigures, Spending, Summary
+from refiner.evaluation.tradeoffs import Threshold
+from refiner.evaluation.wording import percent, score
 
 WIDTH, HEIGHT = 400, 250
-LEFT, RIGHT, TOP, BOTTOM = 48, 376, 20, 208
+LEFT, RIGHT, TOP, BOTTOM = 48, 376, 34, 208
 _MOST_TICKS = 8
 
 
 @dataclass(frozen=True)
 class Point:
+    """In the units of its chart's axes."""
+
     x: float
     y: float
     text: str = ""
+    """Shown on hovering."""
+    label: str = ""
+    below: bool = False
+    """Where the label goes."""
 
 
 @dataclass(frozen=True)
-class Line:
-    name: str
-    points: list[Point]
+class Axis:
+    low: float
+    high: float
+    ticks: dict[float, str]
+
+    def share(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
 
 
 @dataclass(frozen=True)
 class Chart:
     title: str
     x_label: str
-    x_ticks: list[Point]
-    y_ticks: list[Point]
-    lines: list[Line]
-    dots: bool = False
-    labels: bool = False
+    x_axis: Axis
+    y_axis: Axis
+    lines: dict[str, list[Point]] = field(default_factory=dict)
+    dots: list[Point] = field(default_factory=list)
+    marks: dict[str, float] = field(default_factory=dict)
+    """Upright lines, by their labels."""
+    unknown: float = 0.0
+    """The chart is shaded up to here."""
     diagonal: bool = False
+    note: str = ""
+
+    def x(self, value: float) -> float:
+        return round(LEFT + self.x_axis.share(value) * (RIGHT - LEFT), 1)
+
+    def y(self, value: float) -> float:
+        return round(BOTTOM - self.y_axis.share(value) * (BOTTOM - TOP), 1)
+
+
+def _axis(values: Iterable[float], shares: bool = False) -> Axis:
+    """Round ticks that span the values."""
+    low, high = min(values := list(values)), max(values)
+    steps = (digit * 10.0**power for power in range(-2, 309) for digit in (1, 2, 5))
+    step = next(step for step in steps if step * 5 >= high - low)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    if first == last:
+        first, last = (first - 1, last) if first else (first, last + 1)
+    ticks = [count * step for count in range(first, last + 1)]
+    return Axis(ticks[0], ticks[-1], {tick: f"{tick:.0%}" if shares else f"{tick:,g}" for tick in ticks})
+
+
+_SCORES, _SHARES = _axis([0, 1]), _axis([0, 1], shares=True)
+_SENT_BACK = "threshold: a draft is sent back above this p(wrong)"
 
 
 def charts(summary: Summary) -> dict[str, Chart]:
     """Those that these traces have something to show in."""
     drawn = {"turns": _by_turn(summary.by_turn)} if len(summary.by_turn) > 1 else {}
-    if summary.critic and summary.critic.scored:
-        drawn |= {"calibration": _calibration(summary.critic), "thresholds": _thresholds(summary.critic)}
+    if summary.critic and summary.critic.scored and summary.threshold:
+        drawn |= {"calibration": _calibration(summary.critic), "rates": _rates(summary.critic, summary.threshold)}
+    if summary.threshold and summary.threshold.sweep:
+        drawn |= _sweep(summary.threshold)
+    if len(summary.coverage) > 1:
+        drawn["coverage"] = _coverage(summary)
     return drawn
+
+
+def against_calls(spending: Sequence[Spending]) -> Chart:
+    """Each file is numbered, as in the table. Those at one place share a label."""
+    places: dict[tuple[float, float], list[str]] = {}
+    for number, spent in enumerate(spending, 1):
+        if spent.generator_calls is not None:
+            places.setdefault((round(spent.generator_calls, 2), round(spent.accuracy, 3)), []).append(str(number))
+    dots = [Point(x, y, f"{percent(y)} for {x:.2f} calls", ", ".join(numbers)) for (x, y), numbers in places.items()]
+    best = [dot for dot in dots if not any(other.x <= dot.x and other.y > dot.y for other in dots)]
+    return Chart(
+        "Accuracy against calls",
+        "generator calls per problem",
+        _axis([0, *(dot.x for dot in dots)]),
+        _axis((dot.y for dot in dots), shares=True),
+        {"": sorted(best, key=lambda dot: dot.x)},
+        [replace(dot, below=dot not in best) for dot in dots],
+        note="The numbers are the table's. The line joins the methods that no cheaper one beats.",
+    )
 
 
 def _by_turn(shares: Sequence[float]) -> Chart:
     """The axis starts at 0, so that a small gain looks small."""
-    top = next(top for top in (0.2, 0.4, 0.6, 0.8, 1.0) if top >= min(max(shares) * 1.1, 1))
-    places = [(turn + 0.3) / (len(shares) - 0.4) for turn in range(len(shares))]
-    line = Line("right", [_point(x, share / top, percent(share)) for x, share in zip(places, shares, strict=True)])
-    ticks = [_point(x, 0, str(turn or "draft")) for turn, x in enumerate(places)]
-    stride = -(-len(ticks) // _MOST_TICKS)
-    title = "Accuracy by turn"
-    return Chart(title, "revisions allowed", ticks[::stride], _y_ticks(top), [line], dots=True, labels=stride == 1)
+    stride = -(-len(shares) // _MOST_TICKS)
+    turns = Axis(-0.3, len(shares) - 0.7, {turn: str(turn or "draft") for turn in range(0, len(shares), stride)})
+    dots = [Point(turn, y, percent(y), percent(y) if stride == 1 else "") for turn, y in enumerate(shares)]
+    return Chart("Accuracy by turn", "revisions allowed", turns, _axis([0, 0.05, *shares], True), {"": dots}, dots)
 
 
 def _calibration(critic: CriticFigures) -> Chart:
-    points = [
-        _point(bin["p_wrong"], bin["wrong"], f"{percent(bin['wrong'])} of {bin['drafts']:,} drafts were wrong")
+    dots = [
+        Point(bin["p_wrong"], bin["wrong"], f"{percent(bin['wrong'])} of {bin['drafts']:,} drafts were wrong")
         for bin in critic.calibration
     ]
-    lines = [Line("share that were wrong", points)]
-    return Chart("Calibration", "the critic's p(wrong)", _x_ticks(), _y_ticks(1), lines, dots=True, diagonal=True)
+    lines = {"share that were wrong": dots}
+    return Chart("Calibration", "the critic's p(wrong)", _SCORES, _SHARES, lines, dots, diagonal=True)
 
 
-def _thresholds(critic: CriticFigures) -> Chart:
-    lines = [
-        Line(name, [_point(at["threshold"], at[key]) for at in critic.thresholds if at[key] is not None])
+def _rates(critic: CriticFigures, threshold: Threshold) -> Chart:
+    lines = {
+        name: [Point(at["threshold"], at[key]) for at in critic.thresholds if at[key] is not None]
         for key, name in (("recall", "recall"), ("false_alarm_rate", "false positive rate"), ("precision", "precision"))
-    ]
-    return Chart("Choosing a threshold", "flag a draft when p(wrong) is at least", _x_ticks(), _y_ticks(1), lines)
+    }
+    return Chart("First drafts flagged, by threshold", _SENT_BACK, _SCORES, _SHARES, lines, marks=_marks(threshold))
 
 
-def _x_ticks() -> list[Point]:
-    return [_point(step / 5, 0, f"{step / 5:g}") for step in range(6)]
+def _sweep(threshold: Threshold) -> dict[str, Chart]:
+    marks, lowest = _marks(threshold), threshold.lowest
+    note = "Shaded: unknown, as accepted drafts were never revised." if lowest > 0 else ""
+
+    def chart(title: str, figure: str, y_axis: Axis) -> Chart:
+        line = [Point(at.threshold, getattr(at, figure)) for at in threshold.sweep]
+        dots = [point for point in line if point.x in marks.values()]
+        return Chart(title, _SENT_BACK, _SCORES, y_axis, {"": line}, dots, marks, lowest, note=note)
+
+    accuracy = _axis((at.accuracy for at in threshold.sweep), shares=True)
+    calls = _axis([0, threshold.sweep[0].generator_calls])
+    return {
+        "accuracy": chart("Accuracy by threshold", "accuracy", accuracy),
+        "calls": chart("Generator calls per problem, by threshold", "generator_calls", calls),
+    }
 
 
-def _y_ticks(top: float) -> list[Point]:
-    return [_point(0, step / 4, f"{top * step / 4:.0%}") for step in range(5)]
+def _marks(threshold: Threshold) -> dict[str, float]:
+    marks = {f"used {score(used)}": used for used in threshold.used[-1:] if 0 <= used <= 1}
+    if best := threshold.recommended:
+        marks[f"recommended {score(best.threshold)}"] = best.threshold
+    return marks
 
 
-def _point(x: float, y: float, text: str = "") -> Point:
-    """From shares of the plot's width and height to the SVG's coordinates."""
-    return Point(round(LEFT + x * (RIGHT - LEFT), 1), round(BOTTOM - y * (BOTTOM - TOP), 1), text)
+def _coverage(summary: Summary) -> Chart:
+    line = [Point(kept.share, kept.accuracy) for kept in summary.coverage]
+    dots = (
+        [Point(sure.share, sure.accuracy, percent(sure.accuracy), "all but the unsure")]
+        if (sure := summary.sure)
+        else []
+    )
+    accuracy = _axis([1, *(point.y for point in line + dots)], shares=True)
+    x_label = "share answered, least doubtful first"
+    return Chart("Accuracy against the share answered", x_label, _SHARES, accuracy, {"": line}, dots)

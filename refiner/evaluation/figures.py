@@ -7,8 +7,9 @@ from statistics import fmean
 from typing import Any, Literal
 
 from refiner.evaluation.grading import Graded, measures
+from refiner.evaluation.tradeoffs import Answered, Threshold
 from refiner.tasks.base import Task
-from refiner.types import Cost, Trace
+from refiner.types import Cost, Feedback, Trace
 
 UNDIAGNOSED = "undiagnosed"
 
@@ -42,8 +43,22 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class TurnFigures:
+    """The verdicts on one turn's attempts, or on all."""
+
+    reviewed: int
+    wrong: int
+    accepted: int
+    accepted_right: float | None
+    precision: float | None
+    recall: float | None
+    false_alarm_rate: float | None
+    auroc: float | None
+
+
+@dataclass(frozen=True)
 class CriticFigures:
-    """The critic on first drafts. A draft that it did not accept is flagged."""
+    """The critic, or a person, on first drafts. A draft that was not accepted is flagged."""
 
     reviewed: int
     wrong: int
@@ -57,6 +72,8 @@ class CriticFigures:
     precision: float | None
     recall: float | None
     false_alarm_rate: float | None
+    by_turn: list[TurnFigures]
+    all_turns: TurnFigures
     auroc: float | None = None
     recall_at_10_false_alarms: float | None = None
     calibration_error: float | None = None
@@ -78,6 +95,17 @@ class FlawFigures:
 
 
 @dataclass(frozen=True)
+class Spending:
+    """One of several files, on the problems that all have. Calls are per problem, and None if none are recorded."""
+
+    problems: int
+    accuracy: float
+    generator_calls: float | None
+    escalated_calls: float | None
+    critic_calls: float | None
+
+
+@dataclass(frozen=True)
 class Summary:
     """Every figure of one set of traces."""
 
@@ -93,6 +121,10 @@ class Summary:
     measures: dict[str, Measure]
     nli: dict[str, Measure]
     critic: CriticFigures | None
+    person: CriticFigures | None
+    threshold: Threshold | None
+    coverage: list[Answered]
+    sure: Answered | None
     flaws: dict[str, FlawFigures]
     stop_reasons: dict[str, int]
     errors: int
@@ -129,28 +161,50 @@ def mean_measure(pairs: Sequence[tuple[float, float]]) -> Measure:
 
 
 def critic_figures(rows: Sequence[Graded]) -> CriticFigures | None:
-    from refiner.evaluation.metrics import Scores, Verdicts
-
-    reviews = [(row.review, not row.draft_right) for row in rows if row.review]
-    if not reviews:
+    turns: dict[int, list[tuple[Feedback, bool]]] = {}
+    for row in rows:
+        for index, turn in enumerate(row.trace.turns):
+            if turn.feedback:
+                turns.setdefault(index, []).append((turn.feedback, not row.right(index)))
+    if not (reviews := turns.get(0)):
         return None
-    flagged, wrong = [review.verdict != "accept" for review, _ in reviews], [wrong for _, wrong in reviews]
-    rates = Verdicts().compute(predictions=flagged, references=wrong)
-    scored = [(review.p_wrong, wrong) for review, wrong in reviews if review.p_wrong is not None]
-    if scored:
-        rates |= Scores().compute(predictions=[p for p, _ in scored], references=[wrong for _, wrong in scored])
     named = [(row.review.flaws[0], row.diagnosis) for row in rows if row.review and row.review.flaws and row.diagnosis]
     return CriticFigures(
         reviewed=len(reviews),
-        wrong=sum(wrong),
-        flagged=sum(flagged),
+        wrong=sum(wrong for _, wrong in reviews),
+        flagged=sum(review.verdict != "accept" for review, _ in reviews),
         invalid=sum(review.verdict not in ("accept", "revise") for review, _ in reviews),
-        scored=len(scored),
+        scored=sum(review.p_wrong is not None for review, _ in reviews),
         located=len(named),
         kind_match=fmean(flaw.kind in [f.kind for f in true] for flaw, true in named) if named else None,
         step_match=fmean(flaw.step in [f.step for f in true] for flaw, true in named) if named else None,
-        **rates,
+        by_turn=[_turn_figures(turns.get(index, [])) for index in range(max(turns) + 1)],
+        all_turns=_turn_figures([review for each in turns.values() for review in each]),
+        **_rates(reviews),
     )
+
+
+def _turn_figures(reviews: Sequence[tuple[Feedback, bool]]) -> TurnFigures:
+    """Each review comes with whether its attempt is wrong."""
+    rates = _rates(reviews) if reviews else {}
+    accepted = [not wrong for review, wrong in reviews if review.verdict == "accept"]
+    return TurnFigures(
+        reviewed=len(reviews),
+        wrong=sum(wrong for _, wrong in reviews),
+        accepted=len(accepted),
+        accepted_right=fmean(accepted) if accepted else None,
+        **{name: rates.get(name) for name in ("precision", "recall", "false_alarm_rate", "auroc")},
+    )
+
+
+def _rates(reviews: Sequence[tuple[Feedback, bool]]) -> dict[str, Any]:
+    from refiner.evaluation.metrics import Scores, Verdicts
+
+    flagged = [review.verdict != "accept" for review, _ in reviews]
+    rates = Verdicts().compute(predictions=flagged, references=[wrong for _, wrong in reviews])
+    if scored := [(review.p_wrong, wrong) for review, wrong in reviews if review.p_wrong is not None]:
+        rates |= Scores().compute(predictions=[p for p, _ in scored], references=[wrong for _, wrong in scored])
+    return rates
 
 
 def flaws_by_kind(rows: Sequence[Graded]) -> dict[str, FlawFigures]:
@@ -180,3 +234,9 @@ def cost_per_problem(traces: Sequence[Trace]) -> dict[str, float] | None:
     if all(trace.cost == Cost() for trace in traces):
         return None
     return {name: fmean(getattr(trace.cost, name) for trace in traces) for name in asdict(Cost())}
+
+
+def spending(rows: Sequence[Graded]) -> Spending:
+    cost = cost_per_problem([row.trace for row in rows]) or {}
+    calls = (cost.get(name) for name in ("generator_calls", "escalated_calls", "critic_calls"))
+    return Spending(len(rows), fmean(row.final_right for row in rows), *calls)

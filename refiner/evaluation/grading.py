@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from data_gen.flaws import UNREADABLE
 from refiner.loop import best_turn
+from refiner.records.traces import BY_PERSON
 from refiner.tasks.base import Task
 from refiner.types import Answer, Example, Feedback, Flaw, Trace, Turn
 
@@ -23,8 +24,13 @@ class Graded:
         return 0 if self.trace.turns else None
 
     @property
+    def by_person(self) -> bool:
+        """Whether its verdicts are a person's, and not the critic's."""
+        return BY_PERSON in self.trace.notes
+
+    @property
     def review(self) -> Feedback | None:
-        """What the critic said of the first draft."""
+        """What was said of the first draft."""
         return self.trace.turns[0].feedback if self.trace.turns else None
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 
 from refiner.tasks.reading import has_gold, plain_id
-from refiner.types import Example, InputError, Trace
+from refiner.types import Example, Feedback, InputError, Trace
 
 _MOST_NAMED = 5
 
@@ -71,14 +71,22 @@ def _same_question(trace: Trace, example: Example) -> bool:
 
 def _fault(trace: Trace) -> str | None:
     """What another program put in a trace that can't be scored."""
-    if not all(isinstance(amount, int | float) and amount >= 0 for amount in astuple(trace.cost)):
+    if not all(_within(amount, 0, 1e18) for amount in astuple(trace.cost)):
         return "its `cost` must hold numbers, none below 0"
+    if trace.threshold is not None and not _within(trace.threshold, -1e18, 1e18):
+        return f"its `threshold` must be a number, not {trace.threshold!r}"
     for index, turn in enumerate(trace.turns):
         if not isinstance(turn.text, str):
             return f"the `text` of turn {index} must be a string"
         if not isinstance(turn.answer, int | float | str | None):
             return f"the `answer` of turn {index} must be a number, a string or null"
-        score = turn.feedback.p_wrong if turn.feedback else None
-        if score is not None and not (isinstance(score, int | float) and 0 <= score <= 1):
-            return f"the `p_wrong` of turn {index} must be a number from 0 to 1, not {score!r}"
+        review = turn.feedback or Feedback("accept")
+        if review.p_wrong is not None and not _within(review.p_wrong, 0, 1):
+            return f"the `p_wrong` of turn {index} must be a number from 0 to 1, not {review.p_wrong!r}"
+        if not all(_within(score, 0, 1.001) for score in review.step_scores or ()):  # Shares of 1 may round above it.
+            return f"the `step_scores` of turn {index} must be numbers from 0 to 1"
     return None
+
+
+def _within(value: object, low: float, high: float) -> bool:
+    return isinstance(value, int | float) and low <= value <= high

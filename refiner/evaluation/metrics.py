@@ -119,7 +119,7 @@ def _calibration(scores: np.ndarray, wrong: np.ndarray) -> list[dict[str, Any]]:
 
 
 def _at_threshold(scores: np.ndarray, wrong: np.ndarray, threshold: float) -> dict[str, float | None]:
-    return {"threshold": float(threshold)} | _rates(scores >= threshold, wrong)
+    return {"threshold": float(threshold)} | _rates(scores > threshold, wrong)
 
 
 def _rates(flagged: np.ndarray, wrong: np.ndarray) -> dict[str, float | None]:

@@ -12,9 +12,10 @@ from markupsafe import Markup
 
 from refiner.evaluation import charts, wording
 from refiner.evaluation.changes import mark_changes
-from refiner.evaluation.figures import UNDIAGNOSED, Summary
+from refiner.evaluation.figures import UNDIAGNOSED, Change, Spending, Summary
 from refiner.evaluation.grading import Graded
 from refiner.files import write_atomic
+from refiner.records.traces import BY_PERSON
 from refiner.runtime.terminal import plain
 from refiner.types import Feedback, Turn
 
@@ -27,7 +28,10 @@ OUTCOMES = {
 
 
 def write_page(
-    path: Path, runs: Sequence[tuple[Summary, Sequence[Graded]]], comparison: Sequence[wording.Table]
+    path: Path,
+    runs: Sequence[tuple[Summary, Sequence[Graded]]],
+    changes: Sequence[Change | None] = (),
+    spending: Sequence[Spending] = (),
 ) -> None:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_visible
@@ -38,7 +42,8 @@ def write_page(
     page = environment.from_string(_asset("report.html")).render(
         runs=[(summary, _outcome_counts(rows)) for summary, rows in runs],
         traces=[[_trace(row) for row in rows] for _, rows in runs],
-        comparison=comparison,
+        comparison=wording.comparison([summary for summary, _ in runs], changes, spending) if changes else {},
+        spending=spending,
         wording=wording,
         charts=charts,
         style=Markup(style),
@@ -87,7 +92,9 @@ def _trace(row: Graded) -> dict[str, Any]:
         "outcome": _outcome(row),
         "stop": _text(trace.stop_reason or "unknown").replace("_", " "),
         "kinds": [_text(kind).replace("_", " ") for kind in [flaw.kind for flaw in row.diagnosis] or undiagnosed],
-        "notes": [_text(note) for note in (trace.error, *trace.notes) if note],
+        "notes": [_text(note) for note in (trace.error, *trace.notes) if note and note != BY_PERSON],
+        "reviewer": "Person" if row.by_person else "Critic",
+        "unsure": trace.unsure and any(turn.feedback for turn in trace.turns),
         "chosen": trace.chosen,
         "turns": [
             _turn(turn, pieces, row.right(index))
@@ -102,12 +109,14 @@ def _turn(turn: Turn, steps: list[list[tuple[str, bool]]], right: bool) -> dict[
         "answer": _text(turn.answer),
         "right": right,
         "cutOff": bool(turn.cut_off),
-        "review": turn.feedback and _review(turn.feedback),
+        "review": turn.feedback and _review(turn.feedback, len(steps)),
     }
 
 
-def _review(feedback: Feedback) -> dict[str, Any]:
+def _review(feedback: Feedback, steps: int) -> dict[str, Any]:
+    scores = feedback.step_scores or ()
     return {
+        "stepScores": [round(score, 3) for score in scores] if len(scores) == steps else [],
         "verdict": _text(feedback.verdict),
         "text": _text(feedback.text or Feedback.of(feedback.flaws).text),
         "pWrong": feedback.p_wrong,

@@ -9,8 +9,6 @@ const filters = {
   kind: { all: "Any flaw", values: (trace) => trace.kinds },
   stop: { all: "Any stop reason", values: (trace) => [trace.stop] },
 };
-let traces = [];
-let shown = [];
 let page = 0;
 
 function element(tag, className, ...children) {
@@ -31,15 +29,25 @@ function searchText(trace) {
   return trace.searchText;
 }
 
-function drawReview(review) {
+function drawReview(review, reviewer) {
   const score = review.pWrong === null ? "" : `p(wrong) ${Number(review.pWrong).toFixed(2)}`;
-  return element("p", "review", element("b", "", `Critic: ${review.verdict}`), review.text, element("i", "", score));
+  const steps = review.stepScores.length ? "; beside each step, the chance that it is the first flawed one" : "";
+  const verdict = element("b", "", `${reviewer}: ${review.verdict}`);
+  return element("p", "review", verdict, review.text, element("i", "", score && score + steps));
 }
 
-function drawTurn(turn, index, chosen) {
+function drawStepScore(score) {
+  const node = element("span", "score", `${Math.round(100 * score)}%`);
+  node.style.setProperty("--score", score);
+  return node;
+}
+
+function drawTurn(turn, index, trace) {
   const steps = turn.steps.map((pieces, step) => {
     const text = pieces.map(([piece, changed]) => (changed ? element("mark", "", piece) : piece));
-    return element("li", turn.review?.steps.includes(step) ? "flagged" : "", ...text);
+    const score = turn.review?.stepScores[step];
+    const flagged = turn.review?.steps.includes(step);
+    return element("li", flagged ? "flagged" : "", score !== undefined && drawStepScore(score), ...text);
   });
   const list = element("ol", "", ...steps);
   list.start = 0;
@@ -49,10 +57,10 @@ function drawTurn(turn, index, chosen) {
     index ? `Revision ${index}` : "Draft",
     turn.right ? badge("right", "fixed") : badge("wrong", "broken"),
     turn.cutOff && badge("cut off", "broken"),
-    index === chosen && badge("returned", "stayed-right"),
+    index === trace.chosen && badge(trace.unsure ? "returned, unsure" : "returned", "stayed-right"),
   );
   const answer = element("p", "", turn.answer ? `Answer: ${turn.answer}` : "No answer");
-  return element("div", "turn", heading, list, answer, turn.review && drawReview(turn.review));
+  return element("div", "turn", heading, list, answer, turn.review && drawReview(turn.review, trace.reviewer));
 }
 
 function drawTrace(trace) {
@@ -71,12 +79,40 @@ function drawTrace(trace) {
     summary,
     element("p", "note", facts),
     ...trace.notes.map((note) => element("p", "warning", note)),
-    element("div", "turns", ...trace.turns.map((turn, index) => drawTurn(turn, index, trace.chosen))),
+    element("div", "turns", ...trace.turns.map((turn, index) => drawTurn(turn, index, trace))),
   );
 }
 
-function showPage(number) {
-  page = number;
+// The address holds the file, the filters and the page, and all is drawn from it. So Back and Reload show one state.
+const state = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+function go(changes, how = "pushState") {
+  const wanted = Object.entries({ ...state(), page: "", ...changes }).filter(([, value]) => value);
+  history[how](null, "", `#${new URLSearchParams(wanted)}`);
+  draw();
+}
+
+function draw() {
+  const wanted = state();
+  const run = Object.keys(runs).includes(wanted.run) ? Number(wanted.run) : 0;
+  document.querySelectorAll(".run").forEach((each, index) => (each.hidden = index !== run));
+  if (byId("run")) byId("run").selectedIndex = run;
+  const search = wanted.search ?? "";
+  if (byId("search").value !== search) byId("search").value = search;
+  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  let shown = runs[run].filter((trace) => words.every((word) => searchText(trace).includes(word)));
+  for (const [id, { all, values }] of Object.entries(filters)) {
+    const options = [...new Set(runs[run].flatMap(values))].sort();
+    const chosen = options.includes(wanted[id]) ? wanted[id] : "";
+    byId(id).replaceChildren(new Option(all, ""), ...options.map((value) => new Option(value, value)));
+    byId(id).value = chosen;
+    if (chosen) shown = shown.filter((trace) => values(trace).includes(chosen));
+  }
+  drawList(shown, parseInt(wanted.page) || 0);
+}
+
+function drawList(shown, number) {
+  page = Math.max(0, Math.min(number, Math.ceil(shown.length / PAGE_SIZE) - 1));
   const start = page * PAGE_SIZE;
   const end = Math.min(start + PAGE_SIZE, shown.length);
   const [first, last, total] = [start + 1, end, shown.length].map((count) => count.toLocaleString("en"));
@@ -87,40 +123,19 @@ function showPage(number) {
   byId("next").disabled = end === shown.length;
 }
 
-function applyFilters() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  shown = traces.filter((trace) => words.every((word) => searchText(trace).includes(word)));
-  for (const [id, { values }] of Object.entries(filters)) {
-    const wanted = byId(id).value;
-    if (wanted) shown = shown.filter((trace) => values(trace).includes(wanted));
-  }
-  showPage(0);
-}
-
-function showRun(index) {
-  document.querySelectorAll(".run").forEach((run, other) => (run.hidden = other !== index));
-  traces = runs[index];
-  for (const [id, { all, values }] of Object.entries(filters)) {
-    const options = [...new Set(traces.flatMap(values))].sort().map((value) => new Option(value, value));
-    byId(id).replaceChildren(new Option(all, ""), ...options);
-  }
-  applyFilters();
-}
-
-function turnPage(by) {
-  showPage(page + by);
+function goToList(changes) {
+  go(changes);
   byId("traces").scrollIntoView();
 }
 
-for (const id of ["search", ...Object.keys(filters)]) byId(id).addEventListener("input", applyFilters);
+const unfiltered = { outcome: "", kind: "", stop: "" };
+for (const id of Object.keys(filters)) byId(id).addEventListener("change", () => go({ [id]: byId(id).value }));
 for (const button of document.querySelectorAll("[data-outcome]")) {
-  button.addEventListener("click", () => {
-    byId("outcome").value = button.dataset.outcome;
-    applyFilters();
-    byId("traces").scrollIntoView();
-  });
+  button.addEventListener("click", () => goToList({ ...unfiltered, search: "", outcome: button.dataset.outcome }));
 }
-byId("previous").addEventListener("click", () => turnPage(-1));
-byId("next").addEventListener("click", () => turnPage(1));
-byId("run")?.addEventListener("input", (event) => showRun(event.target.selectedIndex));
-showRun(byId("run")?.selectedIndex ?? 0);
+byId("search").addEventListener("input", () => go({ search: byId("search").value }, "replaceState"));
+byId("run")?.addEventListener("change", () => go({ ...unfiltered, run: byId("run").value }));
+byId("previous").addEventListener("click", () => goToList({ page: page - 1 }));
+byId("next").addEventListener("click", () => goToList({ page: page + 1 }));
+addEventListener("popstate", draw);
+draw();

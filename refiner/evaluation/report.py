@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from refiner.evaluation import figures, wording
-from refiner.evaluation.figures import Change, CriticFigures, Summary
+from refiner.evaluation import figures, tradeoffs, wording
+from refiner.evaluation.figures import Change, CriticFigures, Spending, Summary
 from refiner.evaluation.grading import Graded, grade
 from refiner.evaluation.joining import join, join_key, name_ids
 from refiner.evaluation.nli import judge_claims
@@ -33,13 +33,13 @@ class Report(Summary):
         return {"format": FORMAT, "summary": wording.headline(self)} | result | summary
 
     def table(self) -> str:
-        about = plain(f"Task {self.task}; {wording.label(self)}")
-        opening = [wording.headline(self), about, *(f"Warning: {plain(warning)}" for warning in self.warnings)]
+        warnings = (f"Warning: {plain(warning)}" for warning in self.warnings)
+        opening = [wording.headline(self), plain(wording.about(self)), *warnings]
         return "\n\n".join(["\n".join(opening), *map(str, wording.tables(self).values())])
 
     def write_html(self, path: str | Path) -> None:
         """One page that needs no other file and no network."""
-        write_page(Path(path), [(self, self.rows)], [])
+        write_page(Path(path), [(self, self.rows)])
 
     def __str__(self) -> str:
         return self.table()
@@ -51,18 +51,27 @@ class Comparison:
     changes: list[Change | None]
     """Each later report's final answers against the first's, on the ids that both have; None if there are none."""
 
+    @property
+    def spending(self) -> list[Spending]:
+        """Each report's accuracy and calls, on the ids that all have. Empty if there are none, or no calls."""
+        common = set.intersection(*({join_key(row.trace.id) for row in report.rows} for report in self.reports))
+        shared = ([row for row in report.rows if join_key(row.trace.id) in common] for report in self.reports)
+        spending = list(map(figures.spending, shared)) if common else []
+        return spending if any(spent.generator_calls is not None for spent in spending) else []
+
     def as_dict(self) -> dict[str, Any]:
         against = [None, *(change and _dump_change(change, "first_accuracy", "accuracy") for change in self.changes)]
         reports = [r.as_dict() | {"against_first": change} for r, change in zip(self.reports, against, strict=True)]
-        return {"format": FORMAT, "reports": reports}
+        return {"format": FORMAT, "reports": reports, "spending": list(map(asdict, self.spending))}
 
     def table(self) -> str:
         notes = [f"Warning: {wording.label(r)}: {warning}" for r in self.reports for warning in r.warnings]
-        return "\n\n".join([*map(plain, notes), *map(str, wording.comparison(self.reports, self.changes))])
+        tables = wording.comparison(self.reports, self.changes, self.spending)
+        return "\n\n".join([*map(plain, notes), *map(str, tables.values())])
 
     def write_html(self, path: str | Path) -> None:
         runs = [(report, report.rows) for report in self.reports]
-        write_page(Path(path), runs, wording.comparison(self.reports, self.changes))
+        write_page(Path(path), runs, self.changes, self.spending)
 
     def __str__(self) -> str:
         return self.table()
@@ -79,7 +88,7 @@ def evaluate(
     traced = {join_key(trace.id) for trace in traces}
     untraced = [id for e in examples if has_gold(e) and (id := join_key(e.problem.id)) not in traced]
     no_gold = [join_key(example.problem.id) for example in examples if not has_gold(example)]
-    critic = figures.critic_figures(rows)
+    critic = figures.critic_figures([row for row in rows if not row.by_person])
     return Report(
         name=name,
         task=task.name,
@@ -91,6 +100,10 @@ def evaluate(
         measures=figures.other_measures(task, rows),
         nli=judged,
         critic=critic,
+        person=figures.critic_figures([row for row in rows if row.by_person]),
+        threshold=tradeoffs.replay_thresholds(rows),
+        coverage=tradeoffs.coverage(rows),
+        sure=tradeoffs.sure(rows),
         flaws=figures.flaws_by_kind(rows),
         stop_reasons=figures.stop_reasons(traces),
         errors=sum(trace.stop_reason == "error" for trace in traces),

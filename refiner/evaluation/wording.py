@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from refiner.evaluation.figures import Change, CriticFigures, Measure, Summary
+from refiner.evaluation.figures import Change, CriticFigures, Measure, Spending, Summary, TurnFigures
+from refiner.evaluation.tradeoffs import Answered, Threshold
 from refiner.runtime.terminal import plain
 
 ORACLE = "oracle ceiling"
@@ -29,6 +30,10 @@ def percent(share: float | None) -> str:
     return UNDEFINED if share is None else f"{share:.1%}"
 
 
+def score(p_wrong: float) -> str:
+    return f"{p_wrong:.3g}"
+
+
 def points(gain: float) -> str:
     return f"{gain * 100:+.1f}"
 
@@ -43,7 +48,16 @@ def p_value(change: Change) -> str:
 
 def label(summary: Summary) -> str:
     name = ": ".join(filter(None, (summary.name, summary.method))) or "traces"
-    return name + suffix(summary)
+    used = " and ".join(map(score, summary.threshold.used)) if summary.threshold else ""
+    return name + (used and f", threshold {used}") + suffix(summary)
+
+
+def about(summary: Summary) -> str:
+    sentence = f"Task {summary.task}; {label(summary)}"
+    if not (threshold := summary.threshold) or threshold.used:
+        return sentence
+    accepted = f" (the highest p(wrong) accepted is {score(threshold.lowest)})" if threshold.lowest else ""
+    return f"{sentence}; threshold not recorded{accepted}"
 
 
 def suffix(summary: Summary) -> str:
@@ -54,11 +68,12 @@ def suffix(summary: Summary) -> str:
 def headline(summary: Summary) -> str:
     """Did the critic help? Only the paired interval may say yes or no."""
     change = summary.change
+    who = " and ".join(_reviewers(summary))
     if not summary.revised and not change.fixed + change.broken:
-        opening = "The critic only reviewed, and nothing was revised" if summary.critic else "No critic took part"
+        opening = f"{who.capitalize()} only reviewed, and nothing was revised" if who else "No critic took part"
         sentence = f"{opening}: {percent(change.after)} of {_problems(change.problems)} are right."
     else:
-        who = "the oracle" if summary.used_gold else "the critic" if summary.critic else "revising"
+        who = "the oracle" if summary.used_gold else who or "revising"
         opening = {
             "helped": f"{who.capitalize()} helped",
             "hurt": f"{who.capitalize()} hurt",
@@ -70,6 +85,10 @@ def headline(summary: Summary) -> str:
         )
     ceiling = f" This is an {ORACLE}: the loop saw the gold answers, which it can't in real use."
     return _missing(summary) + sentence + (ceiling if summary.used_gold else "")
+
+
+def _reviewers(summary: Summary) -> dict[str, CriticFigures]:
+    return {who: found for who, found in (("the critic", summary.critic), ("a person", summary.person)) if found}
 
 
 def _missing(summary: Summary) -> str:
@@ -89,7 +108,10 @@ def tables(summary: Summary) -> dict[str, Table]:
         "turns": _turns(summary),
         "measures": _measures("Other measures", summary.measures),
         "nli": _measures("By an NLI model, a stand-in for human ratings", summary.nli),
-        "critic": _critic(summary.critic),
+        **{who: _first_drafts(who, found) for who, found in _reviewers(summary).items()},
+        **{f"{who} by turn": _every_turn(who, summary, found) for who, found in _reviewers(summary).items()},
+        "threshold": _threshold(summary.threshold),
+        "coverage": _coverage(summary),
         "flaws": _flaws(summary),
         "endings": _endings(summary),
         "cost": _cost(summary),
@@ -97,20 +119,37 @@ def tables(summary: Summary) -> dict[str, Table]:
     return {key: replace(table, title=table.title + suffix(summary)) for key, table in every.items() if table.rows}
 
 
-def comparison(summaries: Sequence[Summary], changes: Sequence[Change | None]) -> list[Table]:
+def comparison(
+    summaries: Sequence[Summary], changes: Sequence[Change | None], spending: Sequence[Spending]
+) -> dict[str, Table]:
     """`changes` holds each later summary's final result against the first's."""
     results = [[label(s), *_change_cells(s.change), interval(s.change), *_cost_cells(s)] for s in summaries]
     header = ["method", "problems", "draft", "final", "fixed", "broken", "95% interval", "calls", "tokens", "seconds"]
     paired = [[label(summary), *_paired_cells(change)] for summary, change in zip(summaries[1:], changes, strict=True)]
-    return [
-        Table("Each method", header, results, "The interval is for final minus draft, in points. Cost is per problem."),
-        Table(
+    note = "The interval is for final minus draft, in points. Cost is per problem, with the critic's."
+    return {
+        "methods": Table("Each method", header, results, note),
+        "paired": Table(
             "Final answers against the first file's",
             ["method", "in common", "first", "this", "wins", "losses", "points", "95% interval", "p", "verdict"],
             paired,
             f"The first file is {label(summaries[0])}.",
         ),
+    } | ({"calls": _against_calls(summaries, spending)} if spending else {})
+
+
+def _against_calls(summaries: Sequence[Summary], spending: Sequence[Spending]) -> Table:
+    rows = [
+        [
+            f"{number}. {label(summary)}",
+            percent(spent.accuracy),
+            *(_decimal(calls, 2) for calls in (spent.generator_calls, spent.escalated_calls, spent.critic_calls)),
+        ]
+        for number, (summary, spent) in enumerate(zip(summaries, spending, strict=True), 1)
     ]
+    header = ["method", "right", "generator calls", "of them escalated", "critic calls"]
+    note = f"Calls are per problem, on the {_problems(spending[0].problems)} that every file has."
+    return Table("Accuracy against calls", header, rows, note)
 
 
 def _problems(count: int) -> str:
@@ -152,10 +191,8 @@ def _measures(title: str, measures: dict[str, Measure]) -> Table:
     return Table(title, ["measure", "draft", "final", "problems"], rows)
 
 
-def _critic(critic: CriticFigures | None) -> Table:
-    title, header = "The critic on first drafts", ["measure", "value", "drafts"]
-    if critic is None:
-        return Table(title, header, [])
+def _first_drafts(who: str, critic: CriticFigures) -> Table:
+    title, header = f"{who.capitalize()} on first drafts", ["measure", "value", "drafts"]
     figures = [
         ("precision", percent(critic.precision), critic.flagged),
         ("recall", percent(critic.recall), critic.wrong),
@@ -173,8 +210,55 @@ def _critic(critic: CriticFigures | None) -> Table:
             ("names the right kind", percent(critic.kind_match), critic.located),
             ("names the right step", percent(critic.step_match), critic.located),
         ]
-    note = "" if critic.scored else "It gave no scores, so there is no AUROC or calibration."
+    note = "" if critic.scored else "No scores were given, so there is no AUROC or calibration."
     return Table(title, header, [[name, value, f"{count:,}"] for name, value, count in figures], note)
+
+
+def _every_turn(who: str, summary: Summary, critic: CriticFigures) -> Table:
+    def row(name: str, turn: TurnFigures) -> list[str]:
+        rates = [percent(turn.recall), percent(turn.false_alarm_rate), *([_decimal(turn.auroc)] * bool(critic.scored))]
+        return [
+            name,
+            f"{turn.reviewed:,}",
+            f"{turn.wrong:,}",
+            *rates,
+            f"{turn.accepted:,}",
+            percent(turn.accepted_right),
+        ]
+
+    rates = ["recall", "false positive rate", *(["AUROC"] * bool(critic.scored))]
+    rows = [row(f"revision {index}" if index else "draft", turn) for index, turn in enumerate(critic.by_turn)]
+    return Table(
+        f"{who.capitalize()} on every turn",
+        ["turn", "reviewed", "wrong", *rates, "accepted", "of them right"],
+        [*rows, row("all", critic.all_turns)] if len(rows) > 1 else rows,
+        "The critic and a person judged different problems." if summary.critic and summary.person else "",
+    )
+
+
+def _threshold(threshold: Threshold | None) -> Table:
+    header = ["", "threshold", "right", "generator calls"]
+    if not (threshold and (best := threshold.recommended)):
+        return Table("Threshold", header, [])
+    named = {"as run": threshold.sweep[0], "recommended": best, "highest": threshold.sweep[-1]}
+    rows = [
+        [name, score(at.threshold), percent(at.accuracy), f"{at.generator_calls:.2f}"] for name, at in named.items()
+    ]
+    note = "Recommended: the most accurate, then the cheapest, on these same problems."
+    if threshold.lowest > 0:
+        note += f" To see those below {score(threshold.lowest)}, run with a lower --threshold."
+    return Table("Threshold", header, rows, note)
+
+
+def _coverage(summary: Summary) -> Table:
+    firsts = (next((k for k in summary.coverage if k.share >= share), None) for share in (0.25, 0.5, 0.75, 0.9))
+    kept = {f"p(wrong) up to {score(k.p_wrong or 0)}": k for k in firsts if k and k.share < 1}
+    if summary.sure and summary.sure.share < 1:
+        kept["all but the unsure"] = summary.sure
+    everything = {"all": Answered(summary.change.problems, 1, summary.change.after)} if kept else {}
+    rows = [[name, f"{k.problems:,}", percent(k.share), percent(k.accuracy)] for name, k in (kept | everything).items()]
+    note = "Unsure: no attempt was accepted, or the answer is more likely wrong than right."
+    return Table("Answering only some problems", ["answers kept", "problems", "share", "right"], rows, note)
 
 
 def _flaws(summary: Summary) -> Table:
@@ -183,7 +267,8 @@ def _flaws(summary: Summary) -> Table:
         for kind, f in summary.flaws.items()
     ]
     header = ["kind", "drafts", "flagged", "repaired", "named"]
-    note = "Diagnosed against gold. Repaired: the next revision was right. Named: by the critic, rightly or not."
+    who = " or ".join(_reviewers(summary)) or "a critic"
+    note = f"Diagnosed against gold. Repaired: the next revision was right. Named: by {who}, rightly or not."
     return Table("Flaws in first drafts", header, rows, note)
 
 
@@ -203,8 +288,8 @@ def _cost(summary: Summary) -> Table:
     return Table("Cost", ["per problem", "mean"], rows)
 
 
-def _decimal(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{value:.3f}"
+def _decimal(value: float | None, places: int = 3) -> str:
+    return UNDEFINED if value is None else f"{value:.{places}f}"
 
 
 def _words(name: str) -> str:

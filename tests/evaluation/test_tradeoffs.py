@@ -1,0 +1,116 @@
+import json
+import random
+from dataclasses import replace
+
+import pytest
+
+from refiner.evaluation import compare
+from refiner.loop import refine
+from refiner.records.traces import BY_PERSON, dump_trace, load_trace
+from refiner.types import Cost, Draft, Feedback, InputError
+
+
+class Guesser:
+    def propose(self, traces):
+        draws = [random.Random(f"{trace.id} {len(trace.turns)}").random() for trace in traces]
+        return [
+            None if trace.turns and draw < 0.1 else Draft(f"{draw}\n{'yes' if draw < 0.6 else 'no'}")
+            for trace, draw in zip(traces, draws, strict=True)
+        ]
+
+
+class Noisy:
+    """A score of 1 is a failed check, which no threshold lets through."""
+
+    def __init__(self, threshold):
+        self.threshold = threshold
+
+    def review(self, traces):
+        texts = [trace.turns[-1].text for trace in traces]
+        scores = [min(1, random.Random(text).uniform(0, 0.7) + 0.35 * text.endswith("no")) for text in texts]
+        return [Feedback("revise" if p > self.threshold or p == 1 else "accept", p_wrong=p) for p in scores]
+
+
+def test_the_replay_of_a_threshold_is_what_a_run_with_it_gives(words, score):
+    def run(threshold):
+        traces = refine(words, [words.example(id).problem for id in range(200)], Guesser(), Noisy(threshold))
+        return score(*(load_trace(dump_trace(trace)) for trace in traces))
+
+    report = run(0.2)
+    sweep = {at.threshold: at for at in report.threshold.sweep}
+    assert (report.threshold.used, min(sweep), max(sweep)) == ([0.2], 0.2, 1)
+    best = report.threshold.recommended
+    for threshold in (0.2, 0.45, 0.8, 1, best.threshold):
+        rerun, replayed = run(threshold), sweep[threshold]
+        assert (replayed.accuracy, replayed.generator_calls) == (rerun.change.after, rerun.cost["generator_calls"])
+    assert best.accuracy == max(at.accuracy for at in sweep.values())
+    assert "threshold 0.2\n" in str(report)
+    assert json.loads(json.dumps(report.as_dict()))["threshold"]["recommended"]["threshold"] == best.threshold
+
+
+def test_of_equally_accurate_thresholds_the_cheapest_is_recommended(words, score):
+    needless = words.trace(0, ("yes", "revise", 0.305), ("yes", "accept", 0.1), threshold=0.2)
+    useful = words.trace(1, ("no", "revise", 0.8), ("yes", "accept", 0.1), threshold=0.2)
+    best = score(needless, useful).threshold.recommended
+    assert (best.threshold, best.accuracy, best.generator_calls) == (0.31, 1, 1.5)
+
+
+def test_a_threshold_that_is_not_recorded_is_bounded_by_the_verdicts(words, score):
+    report = score(words.trace(0, ("no", "revise", 0.8), ("yes", "accept", 0.35)))
+    assert "threshold not recorded (the highest p(wrong) accepted is 0.35)" in str(report)
+    assert report.threshold.sweep[0].threshold == 0.35
+
+
+def test_nothing_is_recommended_where_the_traces_cannot_tell(words, score):
+    reviewed = score(words.trace(0, ("no", "revise", 0.8), threshold=0.5))
+    assert (reviewed.threshold.used, reviewed.threshold.recommended) == ([0.5], None)
+    assert score(words.trace(0, ("no", "revise", 1), ("yes", "accept", 0.1))).threshold.sweep == []
+    assert score(words.trace(0, ("no", "revise"), ("yes", "accept"))).threshold is None
+
+
+def test_accuracy_against_the_share_answered_keeps_ties_together(words, score):
+    turns = [("yes", "accept", 0.1), ("yes", "accept", 0.3), ("no", "accept", 0.3), ("no", "revise", 0.9)]
+    report = score(*(words.trace(id, turn) for id, turn in enumerate(turns)), words.trace(4, stop_reason="error"))
+    assert [(kept.share, kept.accuracy) for kept in report.coverage] == [(0.2, 1), (0.6, 2 / 3), (0.8, 0.5)]
+    assert (report.sure.problems, report.sure.accuracy) == (3, 2 / 3)
+    assert "all but the unsure 3 60.0% 66.7%" in " ".join(str(report).split())
+
+
+def test_the_critic_is_judged_on_every_turn(words, score):
+    critic = score(
+        words.trace(0, ("no", "revise"), ("no", "accept")),
+        words.trace(1, ("no", "revise"), ("yes", "revise"), ("yes", "accept")),
+        words.trace(2, ("yes", "accept")),
+    ).critic
+    by_turn = [(t.reviewed, t.recall, t.false_alarm_rate, t.accepted_right) for t in critic.by_turn]
+    assert by_turn == [(3, 1, 0, 1), (2, 0, 1, 0), (1, None, 0, 1)]
+    assert (critic.all_turns.reviewed, critic.all_turns.accepted, critic.all_turns.accepted_right) == (6, 3, 2 / 3)
+
+
+def test_a_persons_verdicts_are_not_the_critics(words, score):
+    judged = [words.trace(id, ("no", "revise"), ("yes", "accept"), notes=[BY_PERSON]) for id in range(6)]
+    alone = score(*judged)
+    assert str(alone).startswith("A person helped")
+    assert "critic" not in str(alone).lower()
+    both = score(*judged, words.trace(6, ("no", "accept", 0.2), threshold=0.5))
+    assert str(both).startswith("The critic and a person helped")
+    assert [(found.reviewed, found.recall) for found in (both.critic, both.person)] == [(1, 0), (6, 1)]
+    assert both.threshold.recommended is None
+
+
+def test_calls_are_compared_on_the_problems_that_every_file_has(words, score):
+    cheap = score(*(words.trace(id, answer, cost=Cost(1)) for id, answer in enumerate(["no", "yes", "yes"])))
+    dear = score(*(words.trace(id, "yes", cost=Cost(2, 3, escalated_calls=id)) for id in (0, 1)))
+    uncosted = score(*(words.trace(id, "no") for id in (0, 1)))
+    spending = [list(spent.values()) for spent in compare([cheap, dear, uncosted]).as_dict()["spending"]]
+    assert spending == [[2, 0.5, 1, 0, 0], [2, 1, 2, 0.5, 3], [2, 0, None, None, None]]
+    assert compare([uncosted, uncosted]).spending == []
+
+
+def test_scores_that_are_no_numbers_are_refused_by_id(words, score):
+    trace = words.trace(7, ("no", "revise", 0.5))
+    with pytest.raises(InputError, match="id 7: its `threshold`"):
+        score(replace(trace, threshold="high"))
+    trace.turns[0].feedback = Feedback("revise", step_scores=(0.1, float("nan")))
+    with pytest.raises(InputError, match="id 7: the `step_scores` of turn 0"):
+        score(trace)
