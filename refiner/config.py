@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeInt,
@@ -26,6 +27,10 @@ Share = Annotated[float, Field(ge=0, le=1)]
 _FORMER_KEYS = {"false_alarms": "false_positive_rate"}
 
 
+def _listed(value: Any) -> Any:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
 class Tuning(BaseModel):
     """How a model is fine-tuned, in any stage."""
 
@@ -38,6 +43,9 @@ class Tuning(BaseModel):
     micro_batches: PositiveInt = 1
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     lora_rank: NonNegativeInt = 0
+    lora_alpha: PositiveFloat | None = None
+    lora_dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    lora_targets: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     dropout: bool = False
     freeze_embeddings: bool = True
     gradient_checkpointing: bool = False
@@ -57,7 +65,8 @@ class Config(Tuning):
     task: str = "mwp"
     notation: Literal["compact", "paper"] = "compact"
     model: str = "google/flan-t5-small"
-    stages: tuple[Stage, ...] = STAGES
+    critic_model: str | None = None
+    stages: Annotated[tuple[Stage, ...], BeforeValidator(_listed)] = STAGES
     start_from: str | None = None
 
     train: str | None = None
@@ -73,6 +82,7 @@ class Config(Tuning):
     reflections: str | None = None
 
     critic_problems: NonNegativeInt = 2000
+    critic_learning_rate: PositiveFloat | None = None
     rule_drafts: NonNegativeInt = 1
     critic_mistakes: NonNegativeInt = 2
     critic_data: str | None = None
@@ -98,11 +108,6 @@ class Config(Tuning):
     def _renamed(cls, values: Any) -> Any:
         """Where a setting has both of its names, the later one holds: an override comes after its preset."""
         return {_FORMER_KEYS.get(k, k): value for k, value in values.items()} if isinstance(values, dict) else values
-
-    @field_validator("stages", mode="before")
-    @classmethod
-    def _listed(cls, value: Any) -> Any:
-        return [stage.strip() for stage in value.split(",")] if isinstance(value, str) else value
 
     @field_validator("critic_beams")
     @classmethod

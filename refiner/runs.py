@@ -1,15 +1,16 @@
 """A run is a folder: its settings, and the models that its stages have finished. docs/formats.md describes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakValueDictionary
 
 from refiner.config import Config, Stage
 from refiner.critics.calibration import Calibration
 from refiner.critics.trained import TrainedCritic
 from refiner.critics.verifier import Verifier
 from refiner.files import read_versioned, validate
-from refiner.models.trainable import TrainableModel, load_trainable, read_settings
+from refiner.models.trainable import TrainableModel, read_settings
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
 from refiner.types import InputError, Precision
@@ -29,6 +30,8 @@ class Run:
     config: Config
     precision: Precision = "auto"
     """Of its models, when they are used and not trained."""
+    _bases: WeakValueDictionary[str, Any] = field(default_factory=WeakValueDictionary, compare=False, repr=False)
+    """The loaded models that its adapters share."""
 
     @classmethod
     def open(cls, path: str | Path, precision: Precision = "auto") -> Self:
@@ -64,7 +67,11 @@ class Run:
         return TrainedCritic(verifier, settings["located"], settings["whole"], calibration)
 
     def _model(self, part: str) -> TrainableModel:
-        return load_trainable(self._finished(part), self.config.max_input, self.config.max_output, self.precision)
+        folder, config = self._finished(part), self.config
+
+        from refiner.models.backbones import load_trainable
+
+        return load_trainable(folder, config.max_input, config.max_output, self.precision, self._bases)
 
     def _finished(self, part: str) -> Path:
         if not self.has(part):

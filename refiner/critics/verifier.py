@@ -39,7 +39,9 @@ class Verifier:
     """
 
     def __init__(self, task: Task, model: TrainableModel, draft_in: DraftIn, beams: int, weighs: bool) -> None:
-        self.task, self.model, self.draft_in, self.beams, self.weighs = task, model, draft_in, beams, weighs
+        self.task, self.model, self.weighs = task, model, weighs
+        self.draft_in: DraftIn = draft_in if model.solves else "encoder"
+        self.beams = beams * model.solves
         self.notation = Notation.of(task)
         self._scores: dict[Prompt, list[float]] = {}
         self._solved: dict[str, list[_Reading]] = {}
@@ -107,21 +109,22 @@ class Verifier:
         self._scores |= {prompt: [score for _ in mine for score in next(scores)] for prompt, mine in examples.items()}
         for trace, prompt in zip(traces, prompts, strict=True):
             self.model.record_usage(trace, prompt)
-        return [self._reading(trace, self._scores[prompt]) for trace, prompt in zip(traces, prompts, strict=True)]
+        return [self._reading(trace, prompt) for trace, prompt in zip(traces, prompts, strict=True)]
 
     def _examples(self, prompt: Prompt, trace: Trace) -> list[TrainingExample]:
         """Their tokens begin with the draft's and end with the verdict's."""
-        if self.draft_in == "decoder":
+        if self.draft_in == "decoder" or not self.model.solves:
             return [TrainingExample(prompt, WRONG, whole=True)]
         return [TrainingExample(Prompt(prompt.problem), self._encoded(trace) + END), TrainingExample(prompt, WRONG)]
 
-    def _reading(self, trace: Trace, scores: Sequence[float]) -> _Reading:
-        turn, encoded = trace.turns[-1], self._encoded(trace)
+    def _reading(self, trace: Trace, prompt: Prompt) -> _Reading:
+        turn, encoded, scores = trace.turns[-1], self._encoded(trace), self._scores[prompt]
         draft = scores[: self.model.count_tokens(encoded + END)]
         # The notation has no room for a slip in the arithmetic, so a draft with one is not what the critic would write.
         faithful = _same(self.task.answer(trace.problem, self.notation.decode(trace.problem, encoded)), turn.answer)
-        verdict = _log_odds(math.exp(sum(scores[-self.model.count_tokens(WRONG) :])))
-        return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, -sum(draft) / len(draft), verdict)
+        verdict = _log_odds(math.exp(sum(scores[self.model.count_tokens(prompt.prefix) or len(draft) :])))
+        loss = -sum(draft) / max(len(draft), 1)
+        return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, loss, verdict)
 
     def _solve(self, traces: Sequence[Trace]) -> None:
         new = {t.problem.question: t for t in traces if t.problem.question not in self._solved}

@@ -1,5 +1,6 @@
 """Training examples as tensors, and their log-probabilities: the one forward pass behind both training and scoring."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,16 +9,19 @@ from typing import Any
 
 import torch
 
+from refiner.models.decoding import HIDDEN
 from refiner.models.examples import END, Prompt, TrainingExample
-from refiner.models.seq2seq import has_fast_path
+from refiner.runtime.device import upload
 
 IGNORED = -100
+UNKNOWN = -20.0
+"""The log-probability of what a model has no output for."""
 _PACKED_TOKENS = 192
 
 
 @dataclass(frozen=True)
 class Row:
-    """One encoder input, with the decoder sequences that read it as (tokens, how many of them are only given)."""
+    """One input, with the sequences that follow it as (tokens, how many of them are only given)."""
 
     source: tuple[int, ...]
     sequences: tuple[tuple[tuple[int, ...], int], ...]
@@ -26,46 +30,65 @@ class Row:
     def length(self) -> int:
         return sum(len(tokens) for tokens, _ in self.sequences)
 
+    @property
+    def labels(self) -> list[int]:
+        return [token for tokens, given in self.sequences for token in (*[IGNORED] * given, *tokens[given:])]
 
-class Tokens:
-    """A tokenizer, and what a model's family needs around it."""
+    @property
+    def owners(self) -> list[int]:
+        """The sequence that each token belongs to."""
+        return [index for index, (tokens, _) in enumerate(self.sequences) for _ in tokens]
+
+    def shifted(self, start: int) -> list[int]:
+        """What the model reads in each label's place."""
+        return [token for tokens, _ in self.sequences for token in (start, *tokens[:-1])]
+
+
+class Tokens(ABC):
+    """A tokenizer, and what a kind of model needs around it."""
+
+    fast = False
+    """Sequences can lie side by side behind one input, so the model gets packed rows, our search and a trimmed head."""
 
     def __init__(self, tokenizer: Any, config: Any, max_input: int) -> None:
         self.tokenizer, self.max_input = tokenizer, max_input
-        self.causal = not config.is_encoder_decoder
-        self.relative = has_fast_path(config)
-        """Positions are relative, so sequences can be packed side by side or padded on the left."""
         self.end: int = tokenizer.eos_token_id
         self.pad: int = self.end if tokenizer.pad_token_id is None else tokenizer.pad_token_id
-        start = getattr(config, "decoder_start_token_id", None)
-        self.start: int = self.pad if start is None else start
         self.of: Callable[[str], tuple[int, ...]] = lru_cache(maxsize=8192)(self._tokenize)
 
     def _tokenize(self, text: str) -> tuple[int, ...]:
-        text = text.replace(END, self.tokenizer.eos_token)
+        text = text.replace(END, self.tokenizer.eos_token or "")
         return tuple(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
 
+    @abstractmethod
     def source(self, prompt: Prompt) -> tuple[int, ...]:
-        """A problem that is too long loses its middle; what is attached to it is never cut."""
-        problem = self.of(prompt.problem)
-        if self.cuts(prompt):
-            problem = problem[: self.max_input // 2] + problem[-(self.max_input // 2) :]
-        if self.causal and self.tokenizer.chat_template:
-            text = self.tokenizer.decode(problem) if self.cuts(prompt) else prompt.problem
-            turn = [{"role": "user", "content": f"{text} {prompt.attached}".strip()}]
-            return self.of(self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
-        return problem + self.of(prompt.attached) + (self.of("\n") if self.causal else (self.end,))
+        """What the model reads before the prompt's prefix."""
 
-    def cuts(self, prompt: Prompt) -> bool:
-        return len(self.of(prompt.problem)) > self.max_input
+    @abstractmethod
+    def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
+        """The model's inputs, and `labels` in line with its logits."""
+
+    def after(self, prefix: str, text: str) -> tuple[int, ...]:
+        """The tokens of `text` as a new word after `prefix`, which may be empty."""
+        return self.of(text)
+
+    def cut(self, prompt: Prompt) -> str:
+        """What the user should know if the prompt does not fit."""
+        note = f"the problem is longer than the model's {self.max_input} tokens, so its middle was cut"
+        return note * (len(self.of(prompt.problem)) > self.max_input)
+
+    def _problem(self, prompt: Prompt) -> tuple[int, ...]:
+        """A problem that is too long loses its middle; what is attached to it is never cut."""
+        problem, half = self.of(prompt.problem), self.max_input // 2
+        return problem[:half] + problem[-half:] if len(problem) > self.max_input else problem
 
     def rows(self, examples: Sequence[TrainingExample]) -> list[Row]:
-        """Neighbours with the same encoder input share a row. The order of the examples is kept."""
+        """Neighbours with the same input share a row. The order of the examples is kept."""
         rows: list[Row] = []
         for example in examples:
             source, prefix = self.source(example.prompt), self.of(example.prompt.prefix)
-            sequence = (prefix + self.of(example.target), 0 if example.whole else len(prefix))
-            if self.relative and rows and rows[-1].source == source and rows[-1].length < _PACKED_TOKENS:
+            sequence = (prefix + self.after(example.prompt.prefix, example.target), 0 if example.whole else len(prefix))
+            if self.fast and rows and rows[-1].source == source and rows[-1].length < _PACKED_TOKENS:
                 rows[-1] = Row(source, (*rows[-1].sequences, sequence))
             else:
                 rows.append(Row(source, (sequence,)))
@@ -76,26 +99,14 @@ class Tokens:
         gaps = [[fill] * (width - len(row)) for row in rows]
         return torch.tensor([[*gap, *row] if left else [*row, *gap] for row, gap in zip(rows, gaps, strict=True)])
 
-    def encoder_inputs(self, sources: Sequence[Sequence[int]]) -> dict[str, Any]:
-        ones = [[1] * len(source) for source in sources]
-        return {"input_ids": self.padded(sources, self.pad), "attention_mask": self.padded(ones, 0)}
+    def inputs(self, rows: Sequence[Sequence[int]], left: bool = False) -> dict[str, Any]:
+        ones = [[1] * len(row) for row in rows]
+        return {"input_ids": self.padded(rows, self.pad, left), "attention_mask": self.padded(ones, 0, left)}
 
-    def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
-        """The model's inputs, and `labels` in line with its logits."""
-        labels = [[t for tokens, given in row.sequences for t in (*[IGNORED] * given, *tokens[given:])] for row in rows]
-        if self.causal:
-            batch = self.encoder_inputs([row.source + row.sequences[0][0][:-1] for row in rows])
-            labels = [[IGNORED] * (len(row.source) - 1) + mine for row, mine in zip(rows, labels, strict=True)]
-            return batch | {"labels": self.padded(labels, IGNORED)}
-        shifted = [[t for tokens, _ in row.sequences for t in (self.start, *tokens[:-1])] for row in rows]
-        batch = self.encoder_inputs([row.source for row in rows])
-        batch |= {"decoder_input_ids": self.padded(shifted, self.pad), "labels": self.padded(labels, IGNORED)}
-        if any(len(row.sequences) > 1 for row in rows):
-            owners = [[i for i, (tokens, _) in enumerate(row.sequences) for _ in tokens] for row in rows]
-            owner = self.padded(owners, -1)
-            visible = (owner[:, :, None] == owner[:, None, :]).tril()
-            batch["decoder_attention_mask"] = torch.where(visible, 0.0, -1e9)[:, None]
-        return batch
+
+def attention_bias(sees: Any) -> Any:
+    """For every head, from whether each place of each row sees each other."""
+    return torch.where(sees, 0.0, HIDDEN)[:, None]
 
 
 class Head:
@@ -109,6 +120,7 @@ class Head:
         self.trimmed = bool(vocabulary)
         self.tokens = torch.tensor(sorted(vocabulary)) if vocabulary else torch.arange(self.layer.out_features)
         """The token that each logit stands for."""
+        self._tokens_on = lru_cache(lambda device, tokens=self.tokens: upload(tokens, device))
 
     def log_probabilities(self, model: Any, batch: dict[str, Any], among: Sequence[int] = ()) -> Any:
         """Of each label that is not ignored, row after row; or of each of the tokens `among`, in that label's place."""
@@ -120,15 +132,15 @@ class Head:
             logits = model(**{key: value for key, value in batch.items() if key != "labels"}, use_cache=False).logits
         finally:
             del self.layer.forward
-        tokens = self.tokens.to(labels.device)
+        tokens = self._tokens_on(labels.device)
         places = torch.searchsorted(tokens, labels).clamp(max=len(tokens) - 1)
-        scores = logits.float().log_softmax(-1).gather(1, places).where(tokens[places] == labels, -20.0)
+        scores = logits.float().log_softmax(-1).gather(1, places).where(tokens[places] == labels, UNKNOWN)
         return scores if among else scores[:, 0]
 
     def logits(self, hidden: Any) -> Any:
         if not self.trimmed:
             return type(self.layer).forward(self.layer, hidden)
-        return torch.nn.functional.linear(hidden, self.layer.weight[self.tokens.to(hidden.device)])
+        return torch.nn.functional.linear(hidden, self.layer.weight[self._tokens_on(hidden.device)])
 
 
 def by_length(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:

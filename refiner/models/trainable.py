@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from refiner.files import read_versioned
 from refiner.models.examples import Prompt, TrainingExample
-from refiner.types import Precision, Trace
+from refiner.types import Trace
 
 SETTINGS = "refiner.json"
 """Beside a checkpoint: its trimmed vocabulary, whether it learnt reflections, and a critic's kinds of flaw."""
@@ -24,7 +24,10 @@ class Output:
 
 
 class TrainableModel(Protocol):
-    """A checkpoint that `training.tuning.tune` has written, at inference."""
+    """A checkpoint that `training.tuning.tune` has written, at inference. `backbones.py` loads one."""
+
+    solves: ClassVar[bool]
+    """It writes drafts, and knows their likelihood. An encoder does not: it reads a draft as part of its input."""
 
     def generate(
         self,
@@ -50,12 +53,6 @@ class TrainableModel(Protocol):
 
     def record_usage(self, trace: Trace, prompt: Prompt, outputs: Sequence[Output] = ()) -> None:
         """Add one use of the model to a trace's cost, and say so if the problem did not fit."""
-
-
-def load_trainable(folder: str | Path, max_input: int, max_output: int, precision: Precision) -> TrainableModel:
-    from refiner.models.seq2seq.model import Seq2Seq
-
-    return Seq2Seq.load(folder, max_input, max_output, precision)
 
 
 def read_settings(folder: str | Path) -> dict[str, Any]:

@@ -23,6 +23,15 @@ def best_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def device_name(device: str) -> str:
+    return f"cuda ({torch.cuda.get_device_name()})" if device == "cuda" else device
+
+
+def upload(tensor: Any, device: Any) -> Any:
+    """A tensor of the host's on the device, without waiting for the work that a GPU has queued."""
+    return tensor.to(device, non_blocking=device.type == "cuda")
+
+
 def supports_bf16(device: str) -> bool:
     """Whether bf16 is faster than fp32 here. It is not where it is emulated, nor on Intel's processors without AMX."""
     if device.startswith("cuda"):

@@ -51,8 +51,9 @@ def finetune(model: str, pairs: Iterable[tuple[str, str]], out: str | Path, *, e
     if Path(out).exists():
         raise InputError(f"{out} exists already: choose another folder")
 
-    from refiner.training.tuning import tune
+    from refiner.training.tuning import require_usable, tune
 
+    require_usable(model, settings, writes=True)
     Random(settings.seed).shuffle(examples)
     tune(model, examples, Path(out), settings)
     return Path(out)

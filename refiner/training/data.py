@@ -46,7 +46,7 @@ class Data:
             dev += [varied for example in dev if config.varied_share and (varied := vary(example, rng)) != example]
         elif config.generated_share:
             dev = list(islice(task.generate(f"{config.seed}:dev", config.simple), config.dev_size))
-        elif config.start_from and config.critic_data:
+        elif config.critic_data and (config.start_from or config.critic_model):
             dev = []
         else:
             raise InputError("there is nothing to train on: give train=FILE, or generated_share=1")

@@ -21,6 +21,7 @@ from refiner.tasks.reading import locate
 from refiner.training import stages
 from refiner.training.calibration import calibrate
 from refiner.training.data import Data, rounds
+from refiner.training.tuning import require_usable
 from refiner.types import InputError
 
 _WORK = {"warmup": stages.warmup, "critic": stages.critic, "interact": stages.interact, "calibrate": calibrate}
@@ -38,11 +39,12 @@ def run_stages(run: Run, data: Data) -> None:
     with lock(run.path) if state.is_main_process else nullcontext():
         with state.main_process_first():
             _begin(run, data.task)
+        _require_usable_models(run)
         for stage in (stage for stage in STAGES if stage in run.config.stages):
             if all(gather_object([run.has(MAKES[stage])])):
                 log.info("%s: already done", stage)
                 continue
-            _require_inputs(run, stage)
+            _require_inputs(run, data, stage)
             start = time.monotonic()
             _WORK[stage](run, data)
             state.wait_for_everyone()
@@ -63,9 +65,21 @@ def _tidy(run: Run) -> None:
         scratch.unlink()
 
 
-def _require_inputs(run: Run, stage: Stage) -> None:
+def _require_usable_models(run: Run) -> None:
+    config, left = run.config, set(run.config.stages) - set(run.finished())
+    if "warmup" in left:
+        require_usable(config.model, config, writes=True)
+    if config.critic_model and "critic" in left:
+        require_usable(config.critic_model, config, writes=False)
+
+
+def _require_inputs(run: Run, data: Data, stage: Stage) -> None:
+    config = run.config
     needs: dict[Stage, list[Stage]] = {"critic": ["warmup"], "interact": ["warmup"], "calibrate": ["critic"]}
-    if run.config.feedback == "critic":
+    explores = config.critic_mistakes and config.critic_problems and (data.train or config.generated_share)
+    if config.critic_model and not explores:
+        needs["critic"] = []
+    if config.feedback == "critic":
         needs["interact"].append("critic")
     for earlier in needs.get(stage, ()):
         if not run.has(MAKES[earlier]):

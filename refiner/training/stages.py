@@ -11,11 +11,13 @@ from typing import Any
 
 from data_gen.flaws import UNREADABLE, render_flaws
 from refiner.loop import make_turn
+from refiner.models.backbones import backbone_of
 from refiner.models.examples import (
     END,
     REFLECTION,
     RIGHT,
     WRONG,
+    DraftIn,
     Prompt,
     TrainingExample,
     review_prompt,
@@ -37,6 +39,8 @@ _REPHRASED = 0.25
 """The share of problems on which the critic also sees a right draft that is not gold's."""
 _REVISIONS_PER_PROBLEM = 2
 _STEPS_NAMED = 10
+_ENCODER_RATE = 5e-5
+"""At the rates that suit a generator, a pretrained encoder often collapses to one answer."""
 
 
 def warmup(run: Run, data: Data) -> None:
@@ -51,7 +55,7 @@ def warmup(run: Run, data: Data) -> None:
 
 
 def critic(run: Run, data: Data) -> None:
-    """The critic starts as the generator and goes on solving, while it learns to verify drafts of the same problems."""
+    """The critic learns to verify drafts and, unless it is an encoder, goes on learning to solve their problems."""
     config, task, rng = run.config, data.task, Random(f"{run.config.seed}:critic")
     examples = data.draw(config.critic_problems, "critic")
     explored = explore(
@@ -66,16 +70,28 @@ def critic(run: Run, data: Data) -> None:
     rows += data.critic_rows * config.critic_data_epochs
     if not rows:
         raise InputError("the critic has nothing to learn from: raise critic_problems, or give more critic_data")
-    pairs = [pair for row in rows for pair in _verifying(run, task, row)]
-    start = Path(config.start_from or run.path) / "critic"
-    start = start if config.start_from and start.exists() else run.path / "warmup"
+    start = critic_start(run)
+    solves = backbone_of(start).solves
+    pairs = [pair for row in rows for pair in _verifying(task, row, config.draft_in if solves else "encoder", solves)]
     named = [row.flaws[0] for row in rows if row.flaws and row.flaws[0].kind != UNREADABLE]
     known = read_settings(start)
     kinds = {
         "located": sorted({flaw.kind for flaw in named if flaw.step is not None}.union(known.get("located", ()))),
         "whole": sorted({flaw.kind for flaw in named if flaw.step is None}.union(known.get("whole", ()))),
     }
-    _train(run, start, pairs, "critic", task, **kinds)
+    rate = config.critic_learning_rate or (config.learning_rate if solves else min(config.learning_rate, _ENCODER_RATE))
+    _train(
+        replace(run, config=config.model_copy(update={"learning_rate": rate})), start, pairs, "critic", task, **kinds
+    )
+
+
+def critic_start(run: Run) -> str | Path:
+    """An earlier run's critic, unless another `critic_model` is named; else that model; else the warm-up's."""
+    config = run.config
+    earlier = Run.open(config.start_from) if config.start_from else None
+    if earlier and earlier.has("critic") and config.critic_model in (None, earlier.config.critic_model):
+        return earlier.path / "critic"
+    return config.critic_model or run.path / "warmup"
 
 
 def interact(run: Run, data: Data) -> None:
@@ -117,16 +133,16 @@ def _solving(task: Task, example: Example, after: str = "") -> TrainingExample:
     return TrainingExample(Prompt(notation.source(example.problem)), draft + after + END)
 
 
-def _verifying(run: Run, task: Task, row: CriticRow) -> Iterator[TrainingExample]:
+def _verifying(task: Task, row: CriticRow, draft_in: DraftIn, solves: bool) -> Iterator[TrainingExample]:
     notation = Notation.of(task)
     source, draft = notation.source(row.problem), notation.encode(row.problem, row.draft)
-    prompt = review_prompt(source, draft, notation.evidence(row.problem, row.draft), run.config.draft_in)
+    prompt = review_prompt(source, draft, notation.evidence(row.problem, row.draft), draft_in)
     if row.wrong:
         flaws = [flaw if flaw.kind in task.hinted else replace(flaw, hint="") for flaw in row.flaws[:1]]
         yield TrainingExample(prompt, f"{WRONG} {render_flaws(flaws)}{END}" if flaws else WRONG)
         return
-    is_gold = row.draft == row.gold
-    if is_gold and run.config.draft_in == "encoder":
+    is_gold = solves and row.draft == row.gold
+    if is_gold and draft_in == "encoder":
         yield TrainingExample(Prompt(source), draft + END)
     yield TrainingExample(prompt, RIGHT, whole=is_gold)
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from refiner.config import Tuning
-from refiner.models.batches import IGNORED, Head, Row, Tokens
+from refiner.models.batches import IGNORED, Row, Tokens
 from refiner.runs import FORMAT
 from refiner.runtime.device import best_device, supports_bf16
 from refiner.runtime.ranks import join_ranks
@@ -26,16 +26,14 @@ _BATCHES_A_BUCKET = 30
 class ExampleTrainer(Trainer):
     """The loss is the mean over all the tokens of a step, however ranks, accumulation and pieces share them out."""
 
-    def __init__(
-        self, model: Any, tokens: Tokens, vocabulary: Sequence[int] | None, rows: list[Row], tuning: Tuning, work: Path
-    ) -> None:
+    def __init__(self, model: Any, tokens: Tokens, head: Any, rows: list[Row], tuning: Tuning, work: Path) -> None:
         super().__init__(
             model=model,
             args=_arguments(tuning, work),
             train_dataset=_batches(rows, tuning.batch_size, Random(tuning.seed)),
             data_collator=lambda batches: tokens.collate(batches[0]),
         )
-        self.head, self.pieces = Head(model, vocabulary), tuning.micro_batches
+        self.head, self.pieces = head, tuning.micro_batches
         self.model_accepts_loss_kwargs = True  # So the Trainer counts a step's tokens.
         self.remove_callback(PrinterCallback)
 
@@ -115,6 +113,10 @@ def last_checkpoint(work: Path) -> str | None:
     return str(max(whole, key=lambda path: int(path.name.split("-")[1]))) if whole else None
 
 
+def uses_bf16(tuning: Tuning) -> bool:
+    return tuning.precision == "bf16" or (tuning.precision == "auto" and supports_bf16(best_device()))
+
+
 def _arguments(tuning: Tuning, work: Path) -> Any:
     device = best_device()
     arguments = TrainingArguments(
@@ -126,7 +128,7 @@ def _arguments(tuning: Tuning, work: Path) -> Any:
         warmup_steps=0.04,
         optim="adamw_torch" if device == "mps" else "adamw_torch_fused",
         adam_beta2=0.98,
-        bf16=tuning.precision == "bf16" or (tuning.precision == "auto" and supports_bf16(device)),
+        bf16=uses_bf16(tuning),
         tf32=(device == "cuda" and supports_bf16(device)) or None,
         use_cpu=device == "cpu",
         ddp_find_unused_parameters=False,

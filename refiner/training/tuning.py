@@ -1,4 +1,4 @@
-"""The one fine-tuning function, for seq2seq and causal models, full or LoRA."""
+"""The one fine-tuning function, for every kind of model, full or LoRA."""
 
 import json
 import logging
@@ -10,18 +10,23 @@ from typing import Any
 
 import torch
 from accelerate.utils.memory import clear_device_cache
+from jinja2 import TemplateError
 from peft import LoraConfig, PeftModel, get_peft_model
+from torch.nn import Linear
 from transformers import set_seed
+from transformers.pytorch_utils import Conv1D
 
 from refiner.config import Tuning
+from refiner.models.backbones import backbone_of
 from refiner.models.batches import Tokens
-from refiner.models.examples import END, TrainingExample
-from refiner.models.loading import load_model
+from refiner.models.classifier import labels_for
+from refiner.models.examples import END, RIGHT, Prompt, TrainingExample
+from refiner.models.loading import base_of, load_model
 from refiner.models.trainable import SETTINGS, SETTINGS_FORMAT, read_settings
-from refiner.runtime.device import keep_few_kernels, out_of_memory
+from refiner.runtime.device import best_device, device_name, keep_few_kernels, out_of_memory
 from refiner.runtime.progress import progress
 from refiner.runtime.ranks import is_main, join_ranks, rank_count
-from refiner.training.trainer import ExampleTrainer, Watcher, last_checkpoint
+from refiner.training.trainer import ExampleTrainer, Watcher, last_checkpoint, uses_bf16
 from refiner.types import InputError
 
 log = logging.getLogger("refiner")
@@ -55,6 +60,14 @@ def tune(
         clear_device_cache(garbage_collection=True)
 
 
+def require_usable(name: str | Path, tuning: Tuning, *, writes: bool) -> None:
+    """Refuse a model now that could not be trained later. One that `writes` is the first, and is soon loaded anyway."""
+    if not writes:
+        _prepare(name, [], tuning)
+    elif not backbone_of(name).solves:
+        raise InputError(f"{name} is an encoder, which writes no text: it can only be trained as a critic_model")
+
+
 def _in_smaller_pieces(tuning: Tuning, stage: str) -> Tuning:
     pieces = 2 * tuning.micro_batches
     if tuning.micro_batches >= tuning.batch_size:
@@ -77,27 +90,27 @@ def _tune(
     settings: Mapping[str, Any] | None,
     metrics: Path | None,
 ) -> None:
-    set_seed(tuning.seed)
-    model, tokenizer = load_model(start, trainable=True)
-    tokens = Tokens(tokenizer, model.config, tuning.max_input)
+    model, tokens = _prepare(start, examples, tuning)
+    precision = "bf16" if uses_bf16(tuning) else "fp32"
+    log.info("%s: training %s on %s in %s", out.name, start, device_name(best_device()), precision)
     _warn_of_losses(tokens, examples)
     rows = tokens.rows(examples)
     saved: dict[str, Any] = (
         read_settings(start) | dict(settings or {}) | {"format": SETTINGS_FORMAT, "vocabulary": None}
     )
-    if trim_to is not None and tokens.relative:
+    if trim_to is not None and tokens.fast:
         taught = {token for row in rows for sequence, given in row.sequences for token in sequence[given:]}
         known = read_settings(start).get("vocabulary") or ()
         saved["vocabulary"] = sorted(taught.union(known, *map(tokens.of, trim_to)))
-    model = _make_trainable(model, tuning)
+    head = backbone_of(start).head_type(model, saved["vocabulary"])
     work = out.with_name(f"{out.name}.partial")
     with progress(out.name) as bar:
-        trainer = ExampleTrainer(model, tokens, saved["vocabulary"], rows, tuning, work)
+        trainer = ExampleTrainer(model, tokens, head, rows, tuning, work)
         trainer.add_callback(Watcher(bar, out.name, metrics))
         trainer.train(resume_from_checkpoint=last_checkpoint(work))
     trainer.save_model(str(work / "final"))
     if is_main():
-        tokenizer.save_pretrained(work / "final")
+        tokens.tokenizer.save_pretrained(work / "final")
         (work / "final" / "training_args.bin").unlink(missing_ok=True)
         (work / "final" / SETTINGS).write_text(json.dumps(saved))
         (work / "final").rename(out)
@@ -105,33 +118,61 @@ def _tune(
     join_ranks().wait_for_everyone()
 
 
+def _prepare(start: str | Path, examples: Sequence[TrainingExample], tuning: Tuning) -> tuple[Any, Tokens]:
+    backbone = backbone_of(start)
+    set_seed(tuning.seed)
+    if not backbone.solves:  # An encoder is small, and its new head would not fit in an adapter.
+        tuning = tuning.model_copy(update={"lora_rank": 0})
+    halved = backbone.large and uses_bf16(tuning) and (tuning.lora_rank or base_of(start) != str(start))
+    labels = None if backbone.solves else labels_for(examples)
+    model, tokenizer = load_model(start, torch.bfloat16 if halved else None, trainable=True, labels=labels)
+    if backbone.solves and tokenizer.eos_token is None:
+        raise InputError(f"{start}: its tokenizer has no end-of-text token, so the model could never end a draft")
+    tokens = backbone.tokens_type(tokenizer, model.config, tuning.max_input)
+    try:
+        tokens.collate(tokens.rows([TrainingExample(Prompt("What is 1 + 1?"), RIGHT)]))
+    except TemplateError as error:
+        raise InputError(f"{start}: its chat template fails on one message from a user: {error}") from error
+    return _make_trainable(model, tuning), tokens
+
+
 def _make_trainable(model: Any, tuning: Tuning) -> Any:
     if tuning.gradient_checkpointing:
         getattr(model, "activation_checkpointing_enable", model.gradient_checkpointing_enable)()  # Renamed in 5.x.
     if not tuning.dropout:
-        for module in model.modules():
-            if isinstance(module, torch.nn.Dropout):
+        for name, module in model.named_modules():
+            if isinstance(module, torch.nn.Dropout) and "lora_dropout" not in name:
                 module.p = 0.0
             elif isinstance(getattr(module, "dropout", None), float):
                 module.dropout = 0.0
     if isinstance(model, PeftModel):
         return model
     if tuning.lora_rank:
-        kind = "SEQ_2_SEQ_LM" if model.config.is_encoder_decoder else "CAUSAL_LM"
-        rank = tuning.lora_rank
-        if Path(model.name_or_path).exists():  # The adapter names its base, and must find it from any folder.
-            model.name_or_path = str(Path(model.name_or_path).resolve())
-        return get_peft_model(
-            model, LoraConfig(task_type=kind, r=rank, lora_alpha=2 * rank, target_modules="all-linear")
-        )
+        return _with_adapter(model, tuning)
     if tuning.freeze_embeddings:
+        words = model.config.get_text_config().vocab_size
         for module in model.modules():
-            if (
-                module is model.get_output_embeddings()
-                or getattr(module, "num_embeddings", 0) >= model.config.vocab_size
-            ):
+            if module is model.get_output_embeddings() or getattr(module, "num_embeddings", 0) >= words:
                 module.requires_grad_(False)
     return model
+
+
+def _with_adapter(model: Any, tuning: Tuning) -> Any:
+    layers = {name.rpartition(".")[2] for name, layer in model.named_modules() if isinstance(layer, Linear | Conv1D)}
+    if unknown := sorted({target.rpartition(".")[2] for target in tuning.lora_targets} - layers):
+        raise InputError(
+            f"lora_targets: {model.name_or_path} has no layer {', '.join(unknown)}. It has {', '.join(sorted(layers))}"
+        )
+    if Path(model.name_or_path).exists():  # The adapter names its base, and must find it from any folder.
+        model.name_or_path = str(Path(model.name_or_path).resolve())
+    config = LoraConfig(
+        task_type="SEQ_2_SEQ_LM" if model.config.is_encoder_decoder else "CAUSAL_LM",
+        r=tuning.lora_rank,
+        lora_alpha=tuning.lora_alpha or 2 * tuning.lora_rank,
+        lora_dropout=tuning.lora_dropout,
+        target_modules=list(tuning.lora_targets) or "all-linear",
+    )
+    return get_peft_model(model, config)
 
 
 def _warn_of_losses(tokens: Tokens, examples: Sequence[TrainingExample]) -> None:
@@ -142,10 +183,12 @@ def _warn_of_losses(tokens: Tokens, examples: Sequence[TrainingExample]) -> None
     lost = [
         f"{character!r} ({count} texts)"
         for character, count in characters.most_common()
-        if (unknown != tokens.end and unknown in tokens.of(character))
+        if (unknown not in (None, tokens.end) and unknown in tokens.of(character))
         or (character == "\n" and "\n" not in tokens.tokenizer.decode(tokens.of("a\nb")))
     ]
     if lost:
         log.warning("the model's tokenizer loses these characters: %s", ", ".join(lost[:20]))
-    if cut := len({example.prompt.problem for example in examples if tokens.cuts(example.prompt)}):
-        log.warning("%d problems are longer than max_input=%d tokens, so their middle is cut", cut, tokens.max_input)
+    if cut := len({example.prompt.problem for example in examples if tokens.cut(example.prompt)}):
+        log.warning(
+            "%d problems are longer than max_input=%d tokens or the model allows, and are cut", cut, tokens.max_input
+        )

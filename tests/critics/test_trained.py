@@ -11,6 +11,7 @@ from refiner.loop import make_turn
 from refiner.records.critic_data import CriticRow, dump_row, rule_rows
 from refiner.runs import Run
 from refiner.tasks import Repair, load_task
+from tests.tiny_models import save_bert, save_chat
 
 
 @pytest.mark.parametrize("beams", [0, 4])
@@ -59,9 +60,11 @@ def test_feedback_is_short_and_blames_no_step_that_was_not_written(tiny_run, dra
     assert kinds[0] in {flaw.kind for flaw in feedback.flaws}
 
 
-def trained_on(rows, task, tiny, tiny_run, folder):
+def trained_on(rows, task, tiny, tiny_run, folder, save=None, size=16):
     (folder / "rows.jsonl").write_text("\n".join(json.dumps(dump_row(task, row)) for row in rows))
     settings = {"critic_data": folder / "rows.jsonl", "critic_problems": 0, "critic_beams": 0, "batch_size": 16}
+    if save:
+        settings |= {"critic_model": save(folder / "model"), "critic_learning_rate": 5e-3, "batch_size": size}
     run = train("demo", folder / "run", start_from=tiny_run, stages="critic", **tiny | settings)
     return Run.open(run, "fp32").critic(task, calibrated=False)
 
@@ -83,9 +86,11 @@ def test_it_beats_chance_unless_its_labels_are_shuffled(tiny, tiny_run, tmp_path
     assert (auroc > 0.63) != shuffled
 
 
-def test_step_scores_point_at_the_step_that_it_learnt_to_blame(tiny, tiny_run, tmp_path):
+@pytest.mark.parametrize(("save", "copies", "size"), [(None, 900, 16), (save_chat, 600, 2), (save_bert, 400, 8)])
+def test_it_names_and_scores_the_step_that_it_learnt_to_blame(tiny, tiny_run, tmp_path, save, copies, size):
     problem, blamed = Problem(0, "Take 30, 4, 5 and 6."), {"30 + 4 + 5 + 6": 1, "30 / 4 / 5 / 6": 2}
     rows = [CriticRow(problem, draft, True, (Flaw("wrong_operator", step),)) for draft, step in blamed.items()]
-    critic = trained_on(rows * 900, load_task("mwp"), tiny, tiny_run, tmp_path)
+    critic = trained_on(rows * copies, load_task("mwp"), tiny, tiny_run, tmp_path, save, size)
     for step, feedback in zip(blamed.values(), reviews(critic, rows), strict=True):
-        assert feedback.step_scores[step] > 0.6 * feedback.p_wrong
+        assert feedback.step_scores[step] > 0.6 * feedback.p_wrong > 0.5
+        assert feedback.flaws == (Flaw("wrong_operator", step),)

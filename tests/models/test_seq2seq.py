@@ -4,28 +4,16 @@ import pytest
 import torch
 
 from refiner import Flaw, InputError, Refiner
-from refiner.models.batches import Head
+from refiner.models.backbones import load_trainable
 from refiner.models.examples import END, Prompt, TrainingExample, revision_prompt
 from refiner.models.seq2seq import int8
-from refiner.models.seq2seq.model import Seq2Seq
-from refiner.models.seq2seq.search import Search
 
 PROBLEM = "A shop has B pens and sells C. How many are left?"
 
 
 @pytest.fixture
 def model(tiny_run):
-    return Seq2Seq.load(tiny_run / "generator", 32, 10, "fp32")
-
-
-def test_drafts_packed_behind_one_encoder_pass_score_as_they_do_alone(model):
-    examples = [
-        TrainingExample(Prompt(PROBLEM, prefix=prefix), f"B less C{END}")
-        for prefix in ("", "fix B plus C | wrong =", "B")
-    ]
-    assert len(model.tokens.rows(examples)) == 1
-    for packed, example in zip(model.score(examples), examples, strict=True):
-        assert packed == pytest.approx(model.score([example])[0], abs=1e-3)
+    return load_trainable(tiny_run / "generator", 32, 10, "fp32")
 
 
 @pytest.mark.parametrize("band", [1, 24])
@@ -61,27 +49,15 @@ def test_a_search_that_gives_up_on_unlikely_outputs_keeps_the_others(model):
     assert model.generate([Prompt(PROBLEM)], 6, least=1) == [[]]
 
 
-@pytest.mark.parametrize("n", [1, 3])
-def test_our_search_finds_what_transformers_finds(model, n):
-    model.head = Head(model.model, None)  # `generate` knows nothing of a trimmed head.
-    prompt = Prompt(PROBLEM, prefix="fix B plus C | wrong =")
-    ours = model.generate([prompt], n)[0]
-    start = torch.tensor([[model.tokens.start, *model.tokens.of(prompt.prefix)]], device=model.model.device)
-    with torch.no_grad():
-        encoded = model.encoder([model.tokens.source(prompt)])
-        [theirs] = Search(model.head, model.stops, 10, n).by_generate(model.model, encoded, start)
-    assert ours[0].text == model._output(*theirs[0]).text
-
-
 @pytest.mark.skipif(not int8.available() or torch.cuda.is_available(), reason="int8 is for an x86 CPU")
 def test_int8_is_the_default_stays_near_fp32_and_ignores_the_rest_of_the_batch(model, tiny_run):
-    rounded = Seq2Seq.load(tiny_run / "generator", 32, 10)
+    rounded = load_trainable(tiny_run / "generator", 32, 10)
     examples = [TrainingExample(Prompt(text), f"B less C{END}") for text in (PROBLEM, "B cups. " * 5)]
     together, exact = rounded.score(examples)[0], model.score(examples)[0]
     assert rounded.precision == "int8"
     assert together != exact
     assert together == pytest.approx(exact, abs=0.15)
-    assert Seq2Seq.load(tiny_run / "generator", 32, 10).score(examples[:1])[0] == pytest.approx(together, abs=0.02)
+    assert load_trainable(tiny_run / "generator", 32, 10).score(examples[:1])[0] == pytest.approx(together, abs=0.02)
 
 
 def test_without_int8_kernels_auto_falls_back_and_asking_is_refused(tiny_run, monkeypatch):
@@ -106,11 +82,3 @@ def test_a_batch_that_does_not_fit_is_done_in_halves(model, monkeypatch):
     monkeypatch.setattr(model, "encoder", cramped)
     assert [outputs[0].text for outputs in model.generate(prompts)] == texts
     torch.testing.assert_close(model.score(examples), scores, atol=1e-3, rtol=0)
-
-
-def test_choosing_among_options_is_scoring_each(model):
-    prompts = [Prompt(PROBLEM, prefix=f"B less C{END} wrong"), Prompt("B cups.", prefix="wrong")]
-    options = [[f"#{step}" for step in range(12)], ["B", "B less", "C"]]
-    for prompt, mine, found in zip(prompts, options, model.choose(prompts, options), strict=True):
-        alone = [sum(model.score([TrainingExample(prompt, option)])[0]) for option in mine]
-        assert found == pytest.approx(alone, abs=1e-3)

@@ -8,10 +8,12 @@ import torch
 from safetensors.torch import load_file
 
 from refiner import InputError, finetune
-from refiner.models.batches import IGNORED, Head, Tokens
+from refiner.models.backbones import load_trainable
+from refiner.models.batches import IGNORED, Head
+from refiner.models.causal import CausalTokens
 from refiner.models.examples import END, Prompt, TrainingExample
 from refiner.models.loading import load_model
-from refiner.models.seq2seq.model import Seq2Seq
+from refiner.models.seq2seq.model import Seq2SeqTokens
 from refiner.training import tuning
 from refiner.training.trainer import ExampleTrainer
 from tests.one_step import gradients
@@ -90,7 +92,7 @@ def test_what_the_tokenizer_loses_is_named(caplog):
     model, tokenizer = load_model("google/flan-t5-small")
     with caplog.at_level(logging.WARNING):
         tuning._warn_of_losses(
-            Tokens(tokenizer, model.config, 8), [TrainingExample(Prompt("a " * 9), f"x < {{y\nz{END}")]
+            Seq2SeqTokens(tokenizer, model.config, 8), [TrainingExample(Prompt("a " * 9), f"x < {{y\nz{END}")]
         )
     assert all(repr(character) in caplog.text for character in "<{\n")
     assert "1 problems are longer than max_input=8" in caplog.text
@@ -102,7 +104,7 @@ def test_a_causal_model_learns_its_targets_and_not_its_prompts(tmp_path, rank):
     tuned = finetune(str(base), PAIRS, tmp_path / "out", epochs=3, lora_rank=rank, **FAST)
     likelihoods = []
     for model, tokenizer in map(load_model, (base, tuned)):
-        tokens = Tokens(tokenizer, model.config, 64)
+        tokens = CausalTokens(tokenizer, model.config, 64)
         batch = tokens.collate(tokens.rows([TrainingExample(Prompt(PAIRS[0][0]), PAIRS[0][1] + END)]))
         likelihoods.append(Head(model, None).log_probabilities(model, batch).mean())
     assert tokenizer.decode(batch["labels"][batch["labels"] != IGNORED]) == "pens less B</s>"
@@ -112,7 +114,7 @@ def test_a_causal_model_learns_its_targets_and_not_its_prompts(tmp_path, rank):
 def test_a_seq2seq_model_with_absolute_positions_learns_too(tmp_path):
     tuned = finetune(str(save_bart(tmp_path / "bart")), PAIRS[:1] * 60, tmp_path / "out", **FAST)
     prompts = [Prompt(PAIRS[0][0]), Prompt(PAIRS[0][0], prefix="pens")]
-    assert [outputs[0].text for outputs in Seq2Seq.load(tuned, 64, 8).generate(prompts)] == ["pens less B", "less B"]
+    assert [outputs[0].text for outputs in load_trainable(tuned, 64, 8).generate(prompts)] == ["pens less B", "less B"]
 
 
 def test_a_step_is_the_same_however_its_batch_is_shared_out(tiny, tmp_path):

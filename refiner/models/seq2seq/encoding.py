@@ -25,7 +25,7 @@ class Encoder:
         new = [source for source in dict.fromkeys(sources) if source not in self._states]
         for places in by_length(list(map(len, new)), _CPU_BATCH_TOKENS if device.type == "cpu" else _REMEMBERED_TOKENS):
             batch = [new[place] for place in places]
-            inputs = {name: tensor.to(device) for name, tensor in self.tokens.encoder_inputs(batch).items()}
+            inputs = {name: tensor.to(device) for name, tensor in self.tokens.inputs(batch).items()}
             for source, states in zip(batch, self.encoder(**inputs).last_hidden_state, strict=True):
                 self._states[source] = states[: len(source)].clone()
         for source in sources:
@@ -34,5 +34,5 @@ class Encoder:
         held = sum(map(len, self._states))
         while held > _REMEMBERED_TOKENS:
             held -= len(self._states.popitem(last=False)[0])
-        mask = self.tokens.encoder_inputs(sources)["attention_mask"].to(device)
+        mask = self.tokens.inputs(sources)["attention_mask"].to(device)
         return {"encoder_outputs": BaseModelOutput(last_hidden_state=states), "attention_mask": mask}

@@ -1,0 +1,116 @@
+"""An encoder as a critic's `TrainableModel`: a classifier whose labels are all that the critic may say.
+
+They are texts such as `right` and `wrong #1 wrong operator`. The probability of any text is that of all the labels that
+begin with it, so a draft that is only known to be wrong teaches no step.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+
+from refiner.models.backbone import Backbone
+from refiner.models.batches import IGNORED, UNKNOWN, Row, Tokens
+from refiner.models.examples import END, RIGHT, WRONG, Prompt, TrainingExample
+from refiner.models.trainable import Output
+
+
+def labels_for(examples: Iterable[TrainingExample]) -> list[str]:
+    return sorted({RIGHT, WRONG, *(_label(example.prompt, example.target) for example in examples)})
+
+
+def _label(prompt: Prompt, text: str) -> str:
+    """Without its hint, which is free text."""
+    return f"{prompt.prefix} {text}".removesuffix(END).partition(" (")[0].strip()
+
+
+def _labels(config: Any) -> list[str]:
+    return [config.id2label[index] for index in range(config.num_labels)]
+
+
+def _beginning_with(text: str, labels: Sequence[str]) -> list[bool]:
+    return [f"{label} ".startswith(f"{text} ") for label in labels]
+
+
+class ClassifierTokens(Tokens):
+    """A row's one sequence is the index of its label."""
+
+    def __init__(self, tokenizer: Any, config: Any, max_input: int) -> None:
+        super().__init__(tokenizer, config, max_input)
+        self.indices = {label: index for index, label in enumerate(_labels(config))}
+        positions = getattr(config, "max_position_embeddings", tokenizer.model_max_length)
+        self.context = min(tokenizer.model_max_length, positions - 2)  # RoBERTa's positions start at 2.
+
+    def source(self, prompt: Prompt) -> tuple[int, ...]:
+        problem = self.tokenizer.decode(self._problem(prompt)) if super().cut(prompt) else prompt.problem
+        return tuple(self.tokenizer(problem, prompt.attached, truncation=True, max_length=self.context)["input_ids"])
+
+    def cut(self, prompt: Prompt) -> str:
+        if len(self.source(prompt)) < self.context:
+            return super().cut(prompt)
+        return f"the problem and its draft are longer than the critic's {self.context} tokens, so the longer was cut"
+
+    def rows(self, examples: Sequence[TrainingExample]) -> list[Row]:
+        """A critic that is trained further keeps its labels. A flaw that is new to it only teaches `wrong`."""
+        indices = (self.indices.get(_label(e.prompt, e.target), self.indices[WRONG]) for e in examples)
+        return [Row(self.source(e.prompt), (((index,), 0),)) for e, index in zip(examples, indices, strict=True)]
+
+    def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
+        return self.inputs([row.source for row in rows]) | {"labels": torch.tensor([row.labels for row in rows])}
+
+
+class ClassifierHead:
+    def __init__(self, model: Any, vocabulary: None) -> None:
+        self.labels = _labels(model.config)
+        self.covered = torch.tensor([_beginning_with(label, self.labels) for label in self.labels])
+
+    def table(self, model: Any, batch: dict[str, Any]) -> Any:
+        """The log-probability of each label, for each row."""
+        return model(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).logits.float().log_softmax(1)
+
+    def log_probabilities(self, model: Any, batch: dict[str, Any]) -> Any:
+        labels = batch["labels"][:, 0]
+        counted = labels != IGNORED
+        covered = self.covered.to(labels.device)[labels[counted]]
+        return self.table(model, batch)[counted].masked_fill(~covered, -torch.inf).logsumexp(1)
+
+
+class Classifier(Backbone):
+    solves = False
+    tokens_type = ClassifierTokens
+    head_type = ClassifierHead
+
+    def generate(
+        self, prompts: Sequence[Prompt], n: int = 1, *, openings: Sequence[tuple[str, ...]] | None = None, **_: Any
+    ) -> list[list[Output]]:
+        """It can only pick among `openings`."""
+        options = openings or [()] * len(prompts)
+        found = []
+        for mine, scores in zip(options, self.choose(prompts, options), strict=True):
+            best = sorted(zip(scores, mine, strict=True), key=lambda pair: -pair[0])[:n]
+            found.append([Output(text.removesuffix(END), score, 1, cut_off=False) for score, text in best])
+        return found
+
+    def score(self, examples: Sequence[TrainingExample]) -> list[list[float]]:
+        return self.choose([example.prompt for example in examples], [[example.target] for example in examples])
+
+    def choose(self, prompts: Sequence[Prompt], options: Sequence[Sequence[str]]) -> list[list[float]]:
+        def run(rows: Sequence[Row]) -> list[Any]:
+            with self._running():
+                return list(self.head.table(self.model, self._inputs(rows)).cpu())
+
+        def read(table: Any, text: str) -> float:
+            return max(float(table[torch.tensor(_beginning_with(text, self.head.labels))].logsumexp(0)), UNKNOWN)
+
+        tables = self._in_batches(run, self.tokens.rows([TrainingExample(prompt, "") for prompt in prompts]))
+        return [
+            [
+                read(table, _label(prompt, option)) - (read(table, prompt.prefix) if prompt.prefix else 0)
+                for option in mine
+            ]
+            for prompt, mine, table in zip(prompts, options, tables, strict=True)
+        ]
+
+    def count_tokens(self, text: str) -> int:
+        """It writes none."""
+        return 0
