@@ -18,7 +18,7 @@ from refiner.config import load_config
 from tests.manual import PAGES, ROOT, snippets, split
 from tests.serving import serving
 from tests.solved import rows_of
-from tests.tiny_models import save_gpt2
+from tests.tiny_models import save_bert, save_gpt2
 
 TASKS = {"snlr": "snlr", "moral": "moral", "gsm8k": "gsm8k", "own-task": "steps"}
 FILES = ["solved.csv", "problems.csv", "mine.csv", "new.csv", "DATA/svamp/SVAMP.json"]
@@ -59,7 +59,12 @@ def stand_ins(tiny, tiny_run, mock, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
     for run in ("runs/demo", "runs/mwp"):
         shutil.copytree(tiny_run, run)
-    return {"RUN": "runs/demo", "CONFIG": "demo", "HuggingFaceTB/SmolLM2-135M-Instruct": save_gpt2(tmp_path / "gpt2")}
+    encoder = {"FacebookAI/roberta-base": save_bert(tmp_path / "bert")}
+    return encoder | {
+        "RUN": "runs/demo",
+        "CONFIG": "demo",
+        "HuggingFaceTB/SmolLM2-135M-Instruct": save_gpt2(tmp_path / "gpt2"),
+    }
 
 
 @pytest.fixture

@@ -86,7 +86,7 @@ def test_it_beats_chance_unless_its_labels_are_shuffled(tiny, tiny_run, tmp_path
     assert (auroc > 0.63) != shuffled
 
 
-@pytest.mark.parametrize(("save", "copies", "size"), [(None, 900, 16), (save_chat, 600, 2), (save_bert, 400, 8)])
+@pytest.mark.parametrize(("save", "copies", "size"), [(None, 900, 16), (save_chat, 700, 1), (save_bert, 400, 8)])
 def test_it_names_and_scores_the_step_that_it_learnt_to_blame(tiny, tiny_run, tmp_path, save, copies, size):
     problem, blamed = Problem(0, "Take 30, 4, 5 and 6."), {"30 + 4 + 5 + 6": 1, "30 / 4 / 5 / 6": 2}
     rows = [CriticRow(problem, draft, True, (Flaw("wrong_operator", step),)) for draft, step in blamed.items()]
