@@ -1,23 +1,21 @@
-"""The routes, and the limits that every request meets first."""
+"""The routes, and the limits that every request meets first.
+
+They are on aiohttp, as the calls to the upstream are: it takes far less CPU time for a request than FastAPI does.
+"""
 
 import asyncio
 import hmac
 import ipaddress
-import json
 import logging
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import StreamingResponse
-from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
+from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from refiner.serve import MAX_BYTES, MAX_REQUESTS, protocol
 from refiner.serve.protocol import ApiError, ChatRequest, Json, ScoreRequest
@@ -25,7 +23,7 @@ from refiner.serve.service import Service
 
 UPLOAD_SECONDS = 30
 
-_EVENTS = "text/event-stream"
+_EVENTS = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache"}
 
 log = logging.getLogger("refiner")
 
@@ -37,55 +35,48 @@ class Limits:
     max_bytes: int = MAX_BYTES
 
 
-def make_app(service: Service, limits: Limits) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+def make_app(service: Service, limits: Limits) -> web.Application:
+    async def lifespan(_: web.Application) -> AsyncIterator[None]:
         # A thread for each request in hand, and a few for batches, which those threads may be waiting for.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(limits.max_requests + 8))
         async with service.running():
             yield
 
-    async def chat(request: Request) -> Response:
-        body = protocol.parse(await _read(request, limits.max_bytes), ChatRequest)
-        records = service.chat(body, request.is_disconnected)
-        first = await anext(records, None)  # Before any header is sent, so that a failure has its status.
-        if first is None:
-            raise ApiError(502, "The upstream's stream was empty.", "upstream_error")
-        if body.get("stream") and not any("message" in choice for choice in first.get("choices") or ()):
-            return StreamingResponse(_relayed(first, records), media_type=_EVENTS)
-        await records.aclose()
-        if body.get("stream"):
-            return Response(b"".join(protocol.as_events(first, body)), media_type=_EVENTS)
-        return _json(first)
+    async def chat(request: web.Request) -> web.StreamResponse:
+        body = protocol.parse(await _read(request), ChatRequest)
+        async with aclosing(service.chat(body, lambda: request.transport is None)) as records:
+            first = await anext(records, None)  # Before any header is sent, so that a failure has its status.
+            if first is None:
+                raise ApiError(502, "The upstream's stream was empty.", "upstream_error")
+            if not body.get("stream"):
+                return web.json_response(first)
+            if any("message" in choice for choice in first.get("choices") or ()):
+                return web.Response(body=b"".join(protocol.as_events(first, body)), headers=_EVENTS)
+            return await _relay(request, first, records)
 
-    async def score(request: Request) -> Response:
-        body = protocol.parse(await _read(request, limits.max_bytes), ScoreRequest)
-        return _json(await service.score(body["question"], body["draft"]))
+    async def score(request: web.Request) -> web.Response:
+        body = protocol.parse(await _read(request), ScoreRequest)
+        return web.json_response(await service.score(body["question"], body["draft"]))
 
     model = {"id": service.name, "object": "model", "created": int(time.time()), "owned_by": "refiner"}
 
-    async def models(request: Request) -> Response:
-        if (name := request.path_params.get("name")) not in (None, service.name):
+    async def models(request: web.Request) -> web.Response:
+        if (name := request.match_info.get("name")) not in (None, service.name):
             raise ApiError(404, f"This server has only the model {service.name}.", "model_not_found")
-        return _json(model if name else {"object": "list", "data": [model]})
+        return web.json_response(model if name else {"object": "list", "data": [model]})
 
-    async def no_route(request: Request, error: Exception) -> Response:
-        routes = "POST /v1/chat/completions, POST /v1/score and GET /v1/models"
-        status = error.status_code if isinstance(error, HTTPException) else 404
-        raise ApiError(status, f"This server answers {routes}, not {request.method} {request.url.path}.")
-
-    app = FastAPI(openapi_url=None, lifespan=lifespan, exception_handlers={HTTPException: no_route})
-    app.add_route("/v1/chat/completions", chat, ["POST"])
-    app.add_route("/v1/score", score, ["POST"])
-    app.add_route("/v1/models", models, ["GET"])
-    app.add_route("/v1/models/{name:path}", models, ["GET"])
-    app.add_middleware(_Gate, limits=limits)
+    app = web.Application(middlewares=[_Gate(limits).handle], client_max_size=limits.max_bytes + 1)
+    app.cleanup_ctx.append(lifespan)
+    app.router.add_post("/v1/chat/completions", chat)
+    app.router.add_post("/v1/score", score)
+    app.router.add_get("/v1/models", models)
+    app.router.add_get("/v1/models/{name:.+}", models)
     return app
 
 
 def is_loopback(host: str | None) -> bool:
     try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+        return host in ("localhost", "127.0.0.1") or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
 
@@ -93,44 +84,50 @@ def is_loopback(host: str | None) -> bool:
 class _Gate:
     """Refuses a request before its body is read, and gives every failure OpenAI's shape."""
 
-    def __init__(self, app: ASGIApp, limits: Limits) -> None:
-        self.app, self.limits = app, limits
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
         self.in_hand = 0
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+    @web.middleware
+    async def handle(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            self._admit(Headers(scope=scope))
+            self._admit(request)
             self.in_hand += 1
             try:
-                return await self.app(scope, receive, send)
+                return await handler(request)
             finally:
                 self.in_hand -= 1
         except ApiError as error:
             failure = error
-        except ClientDisconnect:
-            return None
+        except web.HTTPRequestEntityTooLarge:
+            failure = self._too_large()
+        except web.HTTPException as error:
+            routes = "POST /v1/chat/completions, POST /v1/score and GET /v1/models"
+            failure = ApiError(error.status, f"This server answers {routes}, not {request.method} {request.path}.")
         except Exception as error:
             failure = ApiError(500, f"The server failed: {type(error).__name__}: {error}")
         if failure.status >= 500:
             log.warning("%s", failure)
-        return await _json(failure.body(), failure.status, failure.headers)(scope, receive, send)
+        return web.json_response(failure.body(), status=failure.status, headers=failure.headers)
 
-    def _admit(self, headers: Headers) -> None:
-        limits = self.limits
+    def _admit(self, request: web.Request) -> None:
+        limits, headers = self.limits, request.headers
         if limits.key:
             scheme, _, key = headers.get("authorization", "").partition(" ")
-            if not (scheme.lower() == "bearer" and hmac.compare_digest(key.strip().encode(), limits.key.encode())):
+            if not (scheme.lower() == "bearer" and key.isascii() and hmac.compare_digest(key.strip(), limits.key)):
                 raise ApiError(401, "This server needs its own key, the one in REFINER_API_KEY.", "invalid_api_key")
         elif not all(map(_names_loopback, (f"//{headers.get('host')}", headers.get("origin", "//localhost")))):
             # A web page can call 127.0.0.1, or give it a name of its own, and would spend the upstream's key.
             raise ApiError(403, "With no REFINER_API_KEY, this server answers only as 127.0.0.1 or localhost.")
-        if int(headers.get("content-length", 0)) > limits.max_bytes:
-            raise _too_large(limits.max_bytes)
+        if (request.content_length or 0) > limits.max_bytes:
+            raise self._too_large()
         if self.in_hand >= limits.max_requests:
             message = f"This server takes {limits.max_requests} requests at a time (--max-requests)."
             raise ApiError(429, message, "rate_limit_exceeded", retry_after="1")
+
+    def _too_large(self) -> ApiError:
+        message = f"This server takes requests of up to {self.limits.max_bytes:,} bytes (--max-bytes)."
+        return ApiError(413, message, "request_too_large")
 
 
 def _names_loopback(url: str) -> bool:
@@ -140,36 +137,28 @@ def _names_loopback(url: str) -> bool:
         return False
 
 
-def _too_large(limit: int) -> ApiError:
-    return ApiError(413, f"This server takes requests of up to {limit:,} bytes (--max-bytes).", "request_too_large")
-
-
-async def _read(request: Request, limit: int) -> bytes:
-    data = bytearray()
+async def _read(request: web.Request) -> bytes:
     try:
         async with asyncio.timeout(UPLOAD_SECONDS):
-            async for piece in request.stream():
-                data += piece
-                if len(data) > limit:
-                    raise _too_large(limit)
+            return await request.read()
     except TimeoutError:
         raise ApiError(408, f"The request did not arrive within {UPLOAD_SECONDS} s.") from None
-    return bytes(data)
+    except (ConnectionError, web.RequestPayloadError):
+        raise ApiError(400, "The request's body broke off.") from None
 
 
-async def _relayed(first: Json, others: AsyncGenerator[Json, None]) -> AsyncIterator[bytes]:
+async def _relay(request: web.Request, first: Json, others: AsyncGenerator[Json, None]) -> web.StreamResponse:
     """Once a stream has begun, a failure is an event, which the official client raises."""
-    async with aclosing(others):
-        yield protocol.event(first)
+    response = web.StreamResponse(headers=_EVENTS)
+    with suppress(ConnectionError):
+        await response.prepare(request)
+        await response.write(protocol.event(first))
         try:
             async for record in others:
-                yield protocol.event(record)
+                await response.write(protocol.event(record))
         except ApiError as error:
             log.warning("%s", error)
-            yield protocol.event(error.body())
+            await response.write(protocol.event(error.body()))
         else:
-            yield protocol.DONE
-
-
-def _json(record: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(json.dumps(record), status, headers, "application/json")
+            await response.write(protocol.DONE)
+    return response

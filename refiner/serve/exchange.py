@@ -1,9 +1,9 @@
 """One request's dealings with the frozen models, which the loop sees as plain `Model`s."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from refiner.models.chat import without_thinking
 from refiner.models.replies import content_text, token_counts
@@ -22,7 +22,7 @@ class Exchange:
     """What the app sent, and what has been spent and said in answering it."""
 
     body: Json = field(default_factory=dict)
-    is_gone: Callable[[], Awaitable[bool]] | None = None
+    is_gone: Callable[[], bool] | None = None
     preamble: tuple[Message, ...] = ()
     """The instruction and the shots that begin each of the generator's prompts, and none of the critic's."""
     guided: bool = False
@@ -36,7 +36,7 @@ class Exchange:
         """For a request of the generator's, the app's own request with the drafts and the feedback so far."""
         if not self.preamble or request.messages[: len(self.preamble)] != self.preamble:
             return None
-        question, *turns = map(asdict, request.messages[len(self.preamble) :])
+        question, *turns = map(vars, request.messages[len(self.preamble) :])
         *earlier, last = self.body["messages"]
         if question["content"].split() == text_of(last).split():
             question = last
@@ -69,13 +69,13 @@ class Relay:
 
     async def _answer(self, exchange: Exchange, request: Request) -> Completion | Exception:
         drafting = exchange.drafting(request)
-        body = drafting or {"messages": list(map(asdict, request.messages))}
+        body = drafting or {"messages": list(map(vars, request.messages))}
         if self._max_tokens and not (body.get("max_tokens") or body.get("max_completion_tokens")):
             body["max_tokens"] = self._max_tokens
         # A single draft is drawn as the app asks. Samples have to differ, and a review is greedy.
         keeps_temperature = drafting and (body.get("temperature") or not request.temperature)
         try:
-            if exchange.is_gone and await exchange.is_gone():
+            if exchange.is_gone and exchange.is_gone():
                 raise ApiError(499, "The client hung up.")
             record = await self._ask(body, None if keeps_temperature else request.temperature)
         except ApiError as failure:
@@ -102,7 +102,7 @@ class Relay:
 
 def _with_preamble(earlier: list[Json], preamble: Sequence[Message]) -> list[Json]:
     """The instruction joins the app's system prompt, since many chat templates take only one."""
-    instruction, *shots = map(asdict, preamble)
+    instruction, *shots = map(vars, preamble)
     if earlier and earlier[0]["role"] in ("system", "developer"):
         return [earlier[0] | {"content": f"{text_of(earlier[0])}\n\n{instruction['content']}"}, *shots, *earlier[1:]]
     return [instruction, *shots, *earlier]

@@ -3,15 +3,17 @@
 import errno
 import logging
 import socket
-from contextlib import suppress
 from urllib.parse import urlsplit
 
-import uvicorn
+from aiohttp import web
 
 from refiner.serve.app import Limits, is_loopback, make_app
 from refiner.serve.service import Service
 from refiner.serve.upstream import Remote
 from refiner.types import InputError
+
+_BACKLOG = 2048
+"""Connections that may wait, so that a burst gets its 429s and no timeouts."""
 
 log = logging.getLogger("refiner")
 
@@ -22,19 +24,10 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
     if key and not (key.isascii() and key.isprintable() and " " not in key):
         raise InputError("REFINER_API_KEY holds a space, a line break or another character that no key has")
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = "it is in use. Choose another --port, or 0 for any" if error.errno == errno.EADDRINUSE else error
         raise InputError(f"can't listen on {host}, port {port}: {cause}") from None
-    # asyncio leaves this out for such a socket, and each reply's body would wait 40 ms for its header's receipt.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def make_server(service: Service, limits: Limits) -> uvicorn.Server:
-    app = make_app(service, limits)
-    # A connection outlives the 5 s for which the official client keeps it, so that neither is surprised by its end.
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False, timeout_keep_alive=75))
 
 
 def run(service: Service, listener: socket.socket, limits: Limits) -> None:
@@ -43,8 +36,13 @@ def run(service: Service, listener: socket.socket, limits: Limits) -> None:
         address = urlsplit(upstream.url) if isinstance(upstream, Remote) else None
         if address and address.port == port and is_loopback(address.hostname):
             raise InputError(f"the upstream {address.geturl()} is this server: give the model's own as --base-url")
-    server = make_server(service, limits)
-    with suppress(KeyboardInterrupt):
-        url = f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
-        log.info("Serving %s at %s (Ctrl-C stops)", service.refiner.method, url)
-        server.run([listener])
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
+    # A request that is no HTTP is the client's fault, and aiohttp's traceback would quote its headers.
+    logging.getLogger("aiohttp.server").disabled = True
+    web.run_app(
+        make_app(service, limits),
+        sock=listener,
+        backlog=_BACKLOG,
+        access_log=None,
+        print=lambda _: log.info("Serving %s at %s (Ctrl-C stops)", service.refiner.method, url),
+    )

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ class ServedRefiner(Refiner):
         self.upstream = self._model.upstream if isinstance(self._model, Relay) else None
         """The generator's model, if it is a frozen one."""
 
-    def exchange(self, problem: Problem, body: Json, is_gone: Callable[[], Awaitable[bool]]) -> Exchange:
+    def exchange(self, problem: Problem, body: Json, is_gone: Callable[[], bool]) -> Exchange:
         """Word problems are read in any style, so there the app's prompt is left as it is unless asked otherwise."""
         prompts = self._prompts or Prompts()
         guided = not self.task.arithmetic or bool(prompts.instruction or prompts.shots)
@@ -92,7 +92,7 @@ class Service:
             raise ApiError(502, str(stop)) from None
         return feedback | {"feedback": feedback}
 
-    async def chat(self, body: Json, is_gone: Callable[[], Awaitable[bool]]) -> AsyncGenerator[Json, None]:
+    async def chat(self, body: Json, is_gone: Callable[[], bool]) -> AsyncGenerator[Json, None]:
         """One whole completion, or the chunks of a stream that passes through."""
         if self.refiner.generator is None:
             raise ApiError(400, "This server has no generator, and only answers /v1/score. Start it with --generator.")

@@ -11,8 +11,9 @@ from refiner.tasks.reading import as_problem
 from refiner.types import InputError, Problem
 
 _ASKS_A_QUANTITY = re.compile(r"\bhow (many|much)\b|\b(calculate|compute)\b", re.IGNORECASE)
-_ASKS = re.compile(r"[?？؟=]|\b(how|what|find|solve|determine|work out|evaluate|total)\b", re.IGNORECASE)
+_ASKS = re.compile(r"[?？؟=]|\b(how|what|find|solve|determine|work out|evaluate|total|give|convert)\b", re.IGNORECASE)
 _NOT_ARITHMETIC = re.compile(r"```|^\W*(who|why|where|write|translate|summari[sz]e|compare|describe)\b", re.IGNORECASE)
+_RELATIVE = re.compile(r"\b(half|twice|double|triple|third|quarter|fourth|fifth)s?\b", re.IGNORECASE)
 _YEAR = re.compile(r"\b(?:in|between|and|from|to|since|of) (?:1\d|20)\d\d\b(?! \w+s\b)", re.IGNORECASE)
 
 
@@ -66,4 +67,7 @@ def _is_word_problem(text: str, earlier: Iterable[Json]) -> bool:
     """One number makes a problem only at the start: later it is a follow-up, whose other numbers the critic lacks."""
     if _ASKS_A_QUANTITY.search(text) and "```" not in text:
         return len(find_numbers(text)) > any(message["role"] == "assistant" for message in earlier)
-    return bool(_ASKS.search(text)) and not _NOT_ARITHMETIC.search(text) and len(find_numbers(_YEAR.sub("", text))) > 1
+    if not _ASKS.search(text) or _NOT_ARITHMETIC.search(text):
+        return False
+    numbers = len(find_numbers(_YEAR.sub("", text)))
+    return numbers > 1 or (numbers == 1 and bool(_RELATIVE.search(text)))

@@ -1,14 +1,20 @@
+import asyncio
 import threading
-import time
 from contextlib import ExitStack
+from functools import partial
 
 import openai
 import pytest
+from aiohttp import web
 
-from refiner.serve.app import Limits
-from refiner.serve.server import listen, make_server
+from refiner.serve.app import Limits, make_app
+from refiner.serve.server import listen
 from refiner.serve.service import ServedRefiner, Service
 from tests.serving import KEY
+
+
+def stop():
+    raise web.GracefulExit
 
 
 @pytest.fixture
@@ -19,14 +25,14 @@ def serve(mock, monkeypatch):
     def start(run=None, limits=None, traces=None, budget=None, **settings):
         defaults = {"task": "gsm8k", "generator": "openai:small", "critic": "checks", "base_url": mock.url}
         refiner = ServedRefiner(run, **{"concurrency": 64} | defaults | settings)
-        server = make_server(Service(refiner, traces, budget), limits or Limits())
+        app = make_app(Service(refiner, traces, budget), limits or Limits())
         listener = stack.enter_context(listen("127.0.0.1", 0, None))
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        loop = asyncio.new_event_loop()
+        run = partial(web.run_app, app, sock=listener, loop=loop, handle_signals=False, print=None, shutdown_timeout=1)
+        thread = threading.Thread(target=run, daemon=True)
         thread.start()
         stack.callback(thread.join, 10)
-        stack.callback(setattr, server, "should_exit", True)
-        while thread.is_alive() and not server.started:
-            time.sleep(0.005)
+        stack.callback(loop.call_soon_threadsafe, stop)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
         return stack.enter_context(openai.OpenAI(base_url=url, api_key="the-apps-own", max_retries=0, timeout=60))
 
