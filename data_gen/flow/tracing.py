@@ -1,0 +1,230 @@
+"""Link each number of a draft to where it comes from: the problem, a calculation, or nowhere."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from data_gen.arithmetic.calculations import find_calculations
+from data_gen.arithmetic.operators import OPERATORS
+from data_gen.flow.chains import Chain, Written, find_chains, postfix
+from data_gen.flow.values import Origin, Sentence, Value, read_question, read_sentence
+
+_CONSTANTS = frozenset({0, 1, 2, 3, 4, 5, 7, 10, 12, 24, 30, 52, 60, 100, 365, 1000})
+"""Numbers that a solver brings along."""
+_RECENT = 8
+"""How many of the values last spoken of are searched for working that is not shown."""
+
+
+@dataclass(slots=True)
+class Flow:
+    sentences: list[Sentence]
+    """The problem's, then the draft's steps."""
+    first_step: int
+    values: list[Value]
+    """Each comes after its operands."""
+    answer: Value
+    algebra: set[int]
+    """The sentences with variables."""
+    slips: set[int]
+    """The sentences in which the calculator finds a wrong result."""
+
+
+def trace_flow(question: str, steps: Sequence[str], answer: float) -> Flow:
+    """The last of the steps states the answer."""
+    sentences, givens = read_question(question)
+    first_step, tracer = len(sentences), _Tracer(givens)
+    sentences += map(read_sentence, steps)
+    for index in range(first_step, len(sentences) - 1):
+        tracer.follow(index, sentences[index])
+    tracer.sentence = len(sentences) - 1
+    final = tracer.conclusion(answer)
+    final.needed = True
+    for value in reversed(tracer.values):
+        for operand in value.operands if value.needed else ():
+            operand.needed = True
+    return Flow(sentences, first_step, tracer.values, final, tracer.algebra, tracer.slips)
+
+
+def key(number: float) -> float:
+    """Equal for numbers that differ only in how far they are rounded."""
+    return number if number % 1 == 0 else round(number + 1e-9, 2 if abs(number) >= 0.1 else 4)
+
+
+class _Tracer:
+    def __init__(self, givens: list[Value]) -> None:
+        self.values: list[Value] = []
+        self.known: dict[float, list[Value]] = {}
+        self.recent: list[Value] = []
+        self.algebra: set[int] = set()
+        self.slips: set[int] = set()
+        self.sentence = 0
+        for value in givens:
+            self._add(value)
+
+    def follow(self, index: int, sentence: Sentence) -> None:
+        """Calculations first, since a step may name a result before it works it out."""
+        self.sentence = index
+        chains, algebra = find_chains(sentence.tokens)
+        self.algebra |= {index} if algebra else set()
+        lone: list[Written] = []
+        result = None
+        for chain in chains:
+            if result and chain.equated and self._restates(chain, result, sentence):
+                continue
+            result = self._calculate(chain) if len(chain.numbers) > 1 else None
+            lone += [] if result else chain.numbers
+        for written in lone:
+            self._source(written, operand=False)
+
+    def conclusion(self, answer: float) -> Value:
+        results = [value for value in self.known.get(key(answer), ()) if value.operands]
+        return results[-1] if results else self._source(Written(answer, 2), operand=False)
+
+    def _restates(self, chain: Chain, result: Value, sentence: Sentence) -> bool:
+        """Whether what follows an equals sign is the result again, rightly or not, and no new calculation."""
+        stated = chain.numbers[0]
+        if len(chain.numbers) > 1:
+            if key(_evaluate(chain)) == key(result.number):
+                return True
+            if key(stated.number) == key(result.number) or len(self.known.get(key(stated.number), ())) > 0:
+                return False
+        if result.sentence == self.sentence:
+            result.place = stated.place
+        if key(stated.number) != key(result.number):
+            scaled = key(stated.number) in (key(result.number * 100), key(result.number / 100))
+            rounded = abs(stated.number - result.number) < 1 and result.number % 1 != 0
+            result.form = "scaled" if scaled else "rounded" if rounded else "unequal"
+            if not scaled and any(found.wrong for found in find_calculations(sentence.text)):
+                result.form = "slip"
+                self.slips.add(self.sentence)
+            if result.form != "rounded":
+                self.known[key(result.number)].remove(result)
+                result.number = stated.number
+            self.known.setdefault(key(stated.number), []).append(result)
+        return len(chain.numbers) == 1
+
+    def _calculate(self, chain: Chain) -> Value | None:
+        if not math.isfinite(_evaluate(chain)):
+            return None
+        stack: list[tuple[float, Value | Written]] = []
+        for item in postfix(chain):
+            if isinstance(item, Written):
+                stack.append((item.number / 100 if item.percent else item.number, item))
+            elif len(stack) > 1:
+                (right_number, right), (left_number, left) = stack.pop(), stack.pop()
+                number = _apply(item, left_number, right_number)
+                stack.append((number, self._result(item, left, right, number, chain.numbers[-1].place)))
+        return self._resolved(stack[-1][1])
+
+    def _result(self, sign: str, left: Value | Written, right: Value | Written, number: float, place: int) -> Value:
+        """A calculation that the draft has already made gives no new value, and neither does a given fraction."""
+        for value in self.known.get(key(number), ()):
+            if value.origin == "given" and sign == "/" and isinstance(left, Written) and value.also and number < 2:
+                return self._mention(value)
+            if value.operator == sign and {key(o.number) for o in value.operands} == {left.number, right.number}:
+                value.origin = "calculated"
+                return self._mention(value)
+        first = self._resolved(left)
+        value = Value(number, "calculated", self.sentence, place, operator=sign)
+        first.users.append(value)
+        second = self._resolved(right)
+        second.users.append(value)
+        value.operands = first, second
+        return self._mention(self._add(value))
+
+    def _resolved(self, operand: Value | Written) -> Value:
+        return operand if isinstance(operand, Value) else self._source(operand, operand=True)
+
+    def _source(self, written: Written, operand: bool) -> Value:
+        """Of the values with this number: one not yet used, a result before a given, a given in its own form."""
+        number = written.number
+        known = self.known.get(key(number)) or (written.percent and self.known.get(key(number / 100)))
+        if known:
+            return self._mention(known[0] if len(known) == 1 else max(reversed(known), key=lambda v: _fit(v, written)))
+        origin: Origin = "constant" if number in _CONSTANTS else "nowhere"
+        value = Value(number, origin, self.sentence, written.place, "percent" if written.percent else "plain")
+        if not (operand and number in (0, 1, 2, 100)):
+            self._imply(value)
+        return self._mention(self._add(value))
+
+    def _imply(self, value: Value) -> None:
+        """Find the working that a draft leaves out: a rounding, one operation, or a sum."""
+        number, recent = value.number, list(dict.fromkeys(reversed(self.recent[-2 * _RECENT :])))[:_RECENT]
+        near = [other for other in recent[:3] if other.operands and other.number % 1 and abs(other.number - number) < 1]
+        near = near or [other for other in recent[:2] if other.operands and abs(100 * other.number - number) < 0.51]
+        near = near or [other for other in recent[:3] if _leaves(other, number)]
+        if near:
+            value.origin, value.operands = "rounded", (near[0],)
+        elif found := self._pair(number, recent) or _summands(number, recent):
+            value.origin, (value.operator, value.operands) = "implied", found
+        for operand in value.operands:
+            operand.users.append(value)
+
+    def _pair(self, number: float, recent: list[Value]) -> tuple[str, tuple[Value, ...]] | None:
+        unspoken = [value for value in self.values[:12] if value.origin == "given" and not value.mentioned]
+        pool = sorted(recent + unspoken, key=lambda value: bool(value.users) or value.form == "one")[: 2 * _RECENT]
+        for count, second in enumerate(pool):
+            b = second.number / 100 if second.form == "percent" else second.number
+            for first in pool[:count]:
+                a = first.number / 100 if first.form == "percent" else first.number
+                if abs(a + b - number) < 1e-6:
+                    return "+", (second, first)
+                if abs(a * b - number) < 1e-6:
+                    return "*", (second, first)
+                if abs(abs(a - b) - number) < 1e-6:
+                    return "-", (first, second) if a > b else (second, first)
+                if b and abs(a / b - number) < 0.006:
+                    return "/", (first, second)
+                if a and abs(b / a - number) < 0.006:
+                    return "/", (second, first)
+        return None
+
+    def _add(self, value: Value) -> Value:
+        self.values.append(value)
+        for number in {key(value.number), *map(key, value.also)}:
+            self.known.setdefault(number, []).append(value)
+        return value
+
+    def _mention(self, value: Value) -> Value:
+        value.mentioned = True
+        self.recent.append(value)
+        return value
+
+
+def _fit(value: Value, written: Written) -> tuple[bool, ...]:
+    own = key(value.number) == key(written.number)
+    real = value.origin not in ("unit", "constant", "nowhere")
+    return (value.form == "percent") == written.percent or not own, real, not value.users, own, bool(value.operands)
+
+
+def _leaves(value: Value, remainder: float) -> bool:
+    divisor = value.operands[-1].number if value.operator == "/" else 0
+    return bool(remainder and divisor) and value.operands[0].number % divisor == remainder
+
+
+def _summands(number: float, recent: list[Value]) -> tuple[str, tuple[Value, ...]] | None:
+    for pool in (recent, [value for value in recent if not value.users]):
+        total = 0.0
+        for count, value in enumerate(pool, 1):
+            total += value.number
+            if count > 2 and abs(total - number) < 1e-6:
+                return "+", tuple(pool[:count])
+    return None
+
+
+def _evaluate(chain: Chain) -> float:
+    stack: list[float] = []
+    for item in postfix(chain):
+        if isinstance(item, Written):
+            stack.append(item.number / 100 if item.percent else item.number)
+        elif len(stack) > 1:
+            right = stack.pop()
+            stack.append(_apply(item, stack.pop(), right))
+    return stack[-1] if all(map(math.isfinite, stack)) else math.nan
+
+
+def _apply(sign: str, left: float, right: float) -> float:
+    try:
+        return float(OPERATORS[sign].apply(left, right))  # type: ignore[arg-type]
+    except ArithmeticError:
+        return math.nan
