@@ -114,6 +114,8 @@ class Task(ReleasedHooks):
         steps = self.steps(problem, draft)
         lines = []
         for flaw in feedback.flaws:
+            if flaw.hint and flaw.hint in feedback.text and flaw.hint.endswith("."):  # The words say it already.
+                continue
             meaning = self.kinds.get(flaw.kind, flaw.kind.replace("_", " "))
             if flaw.kind == UNREADABLE:
                 meaning = "no answer can be read from it"

@@ -1,0 +1,1 @@
+"""Rebuilds the built-in critic's weights from public data: `python -m refiner.training.builtin`."""
