@@ -81,6 +81,8 @@ class Config(Tuning):
     warmup_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     reflections: str | None = None
 
+    critic_kind: Literal["solver", "fitted"] = "solver"
+    real_drafts: str | None = None
     critic_problems: NonNegativeInt = 2000
     critic_learning_rate: PositiveFloat | None = None
     rule_drafts: NonNegativeInt = 1

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
 
 from refiner.config import Config, Stage
+from refiner.critics.builtin import BuiltinCritic
+from refiner.critics.builtin.network import Network
 from refiner.critics.calibration import Calibration
+from refiner.critics.fitted import VERIFIER, FittedCritic
 from refiner.critics.trained import TrainedCritic
 from refiner.critics.verifier import Verifier
 from refiner.files import read_versioned, validate
@@ -60,11 +63,23 @@ class Run:
         model = self._model(part or ("generator" if self.has("generator") else "warmup"))
         return TrainedGenerator(task, model, self.config.draft_in, self.config.beams)
 
-    def critic(self, task: Task, calibrated: bool = True) -> TrainedCritic:
-        model, settings = self._model("critic"), read_settings(self.path / "critic")
+    def critic(self, task: Task, calibrated: bool = True) -> TrainedCritic | FittedCritic:
+        settings = read_settings(self.path / "critic")
+        if settings.get("fitted"):
+            return self.fitted_critic(task, calibrated)
+        model = self._model("critic")
         calibration = Calibration.load(self._finished(CALIBRATION)) if calibrated else Calibration()
         verifier = Verifier(task, model, self.config.draft_in, self.config.critic_beams, weighs=calibration.format > 1)
         return TrainedCritic(verifier, settings["located"], settings["whole"], calibration)
+
+    def fitted_critic(self, task: Task, calibrated: bool = True) -> FittedCritic:
+        raw = Calibration({"verdict" if task.arithmetic else "text": 1.0})
+        calibration = Calibration.load(self._finished(CALIBRATION)) if calibrated else raw
+        network = Network.load(self.path / "critic" / VERIFIER) if calibrated and task.arithmetic else None
+        reader = self._model("critic") if read_settings(self.path / "critic").get("reader") else None
+        return FittedCritic(
+            task, BuiltinCritic(task, network=network) if task.arithmetic else None, reader, calibration
+        )
 
     def _model(self, part: str) -> TrainableModel:
         folder, config = self._finished(part), self.config
@@ -75,11 +90,11 @@ class Run:
 
     def _finished(self, part: str) -> Path:
         if not self.has(part):
-            raise InputError(f"{self.path} has no {part} yet: finish `refiner train ... --out {self.path}` first")
+            raise InputError(f"{self.path} has no {part} yet: finish the `refiner train` or `fit` that began it")
         return self.path / part
 
 
 def read_record(folder: Path) -> dict[str, Any]:
     if not (folder / RECORD).is_file():
-        raise InputError(f"{folder} is not a run: it has no {RECORD}. `refiner train` and `refiner demo` make one")
+        raise InputError(f"{folder} is not a run: it has no {RECORD}. `refiner fit`, `train` and `demo` make one")
     return read_versioned(folder / RECORD, FORMAT)

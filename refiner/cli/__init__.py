@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from refiner.cli import data, demo, evaluate, infer, review, serve, train
+from refiner.cli import data, demo, evaluate, fit, infer, review, serve, train
 from refiner.runtime.ranks import is_main
 from refiner.runtime.terminal import plain
 from refiner.types import InputError, Stopped
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(data.data)
+app.command()(fit.fit)
 app.command()(train.train)
 app.command()(infer.infer)
 app.command("eval")(evaluate.evaluate)

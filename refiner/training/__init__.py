@@ -13,7 +13,11 @@ from refiner.tasks import load_task
 from refiner.training.data import Data
 from refiner.types import InputError
 
-_FORMER_PRESET_VALUES = {"mwp_cpu": {"false_positive_rate": 0.3}, "mwp_gpu": {"false_positive_rate": 0.3}}
+_FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
+    "mwp_cpu": {"false_positive_rate": 0.3},
+    "mwp_gpu": {"false_positive_rate": 0.3},
+    "gsm8k_cpu": {"critic_kind": "solver", "critic_problems": 1500},
+}
 
 
 def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:

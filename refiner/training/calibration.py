@@ -3,10 +3,12 @@
 import logging
 
 from refiner.critics.calibration import Labelled, fit
+from refiner.critics.fitted import FittedCritic
 from refiner.loop import make_turn
 from refiner.runs import CALIBRATION, Run
 from refiner.runtime.ranks import across_ranks, is_main
 from refiner.training.data import Data
+from refiner.training.fitting import preset
 from refiner.types import Example, Problem, Trace
 
 log = logging.getLogger("refiner")
@@ -15,6 +17,9 @@ log = logging.getLogger("refiner")
 def calibrate(run: Run, data: Data) -> None:
     """On the held-out part of `critic_data` if it has real drafts, else on the generator's drafts of the dev set."""
     task, critic = data.task, run.critic(data.task, calibrated=False)
+    if isinstance(critic, FittedCritic):
+        preset.calibrate(run, data, critic)
+        return
 
     def verify(drafts: list[tuple[Problem, str, bool]]) -> list[Labelled]:
         traces = [Trace(problem, [make_turn(task, problem, text)]) for problem, text, _ in drafts]

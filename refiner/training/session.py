@@ -21,6 +21,7 @@ from refiner.tasks.reading import locate
 from refiner.training import stages
 from refiner.training.calibration import calibrate
 from refiner.training.data import Data, rounds
+from refiner.training.fitting import preset
 from refiner.training.tuning import require_usable
 from refiner.types import InputError
 
@@ -46,7 +47,8 @@ def run_stages(run: Run, data: Data) -> None:
                 continue
             _require_inputs(run, data, stage)
             start = time.monotonic()
-            _WORK[stage](run, data)
+            fitted = stage == "critic" and run.config.critic_kind == "fitted"
+            (preset.critic if fitted else _WORK[stage])(run, data)
             state.wait_for_everyone()
             log.info("%s: done in %.1f minutes", stage, (time.monotonic() - start) / 60)
         if state.is_main_process:
@@ -77,7 +79,7 @@ def _require_inputs(run: Run, data: Data, stage: Stage) -> None:
     config = run.config
     needs: dict[Stage, list[Stage]] = {"critic": ["warmup"], "interact": ["warmup"], "calibrate": ["critic"]}
     explores = config.critic_mistakes and config.critic_problems and (data.train or config.generated_share)
-    if config.critic_model and not explores:
+    if config.critic_kind == "fitted" or (config.critic_model and not explores):
         needs["critic"] = []
     if config.feedback == "critic":
         needs["interact"].append("critic")

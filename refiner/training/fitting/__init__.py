@@ -1,0 +1,1 @@
+"""`refiner fit`: a critic of one model's own mistakes, from questions with final answers."""
