@@ -8,7 +8,19 @@ from itertools import cycle, islice
 from typing import TypeVar
 
 from refiner.tasks.base import Task
-from refiner.types import BATCH, Critic, Generator, InputError, Problem, Stopped, StopReason, Trace, Traits, Turn
+from refiner.types import (
+    BATCH,
+    Critic,
+    Generator,
+    InputError,
+    NoDraft,
+    Problem,
+    Stopped,
+    StopReason,
+    Trace,
+    Traits,
+    Turn,
+)
 
 Result = TypeVar("Result")
 
@@ -42,7 +54,7 @@ def refine(
             trace.used_gold |= traits.uses_gold
             trace.threshold = trace.threshold if critic is None else traits.threshold
             reopen(trace)
-        propose = partial(_propose, task, generator)
+        propose = partial(_propose, task, generator, critic)
         phases = cycle([propose, partial(_review, critic)])
         while traces:
             try:
@@ -64,12 +76,16 @@ def make_turn(task: Task, problem: Problem, text: str, cut_off: bool = False) ->
 
 
 def best_turn(turns: Sequence[Turn]) -> int | None:
-    """The attempt to return: the accepted one, else the best-scored, else the last that has an answer."""
+    """The attempt to return: the accepted one, else the stronger model's, else the best-scored, else the last.
+
+    One that has no answer comes after all that have one.
+    """
     if not turns:
         return None
     if turns[-1].feedback and turns[-1].feedback.verdict == "accept":
         return len(turns) - 1
     answered = [index for index, turn in enumerate(turns) if turn.answer is not None] or list(range(len(turns)))
+    answered = [index for index in answered if turns[index].escalated] or answered
     scored = [(f.p_wrong, index) for index in answered if (f := turns[index].feedback) and f.p_wrong is not None]
     return min(scored)[1] if scored else answered[-1]
 
@@ -83,19 +99,28 @@ def reopen(trace: Trace) -> None:
     trace.stop_reason = trace.chosen = trace.error = None
 
 
-def _propose(task: Task, generator: Generator | None, traces: list[Trace], turns: int) -> None:
+def _propose(task: Task, generator: Generator | None, critic: Critic | None, traces: list[Trace], turns: int) -> None:
     _retire(traces, turns)
     needy = [trace for trace in traces if not trace.stop_reason and (not trace.turns or trace.turns[-1].feedback)]
     if generator is None:
         for trace in needy:
             finish(trace, "no_generator")
         return
+    reviewed = critic is not None and Traits.of(generator).critic is critic
     for trace, draft in _ask(generator.propose, needy):
         trace.cost.generator_calls += 1
         if draft is None:
             finish(trace, "no_new_draft")
-        else:
-            trace.turns.append(make_turn(task, trace.problem, draft.text, draft.cut_off))
+            continue
+        turn = make_turn(task, trace.problem, draft.text, draft.cut_off)
+        turn.feedback, turn.samples, turn.escalated = (
+            draft.feedback if reviewed else None,
+            draft.samples,
+            draft.escalated,
+        )
+        trace.turns.append(turn)
+        trace.cost.escalated_calls += draft.escalated
+        _retire([trace], turns)
 
 
 def _review(critic: Critic | None, traces: list[Trace], turns: int) -> None:
@@ -103,7 +128,7 @@ def _review(critic: Critic | None, traces: list[Trace], turns: int) -> None:
         for trace in traces:
             finish(trace, "no_critic")
         return
-    for trace, feedback in _ask(critic.review, traces):
+    for trace, feedback in _ask(critic.review, [trace for trace in traces if not trace.turns[-1].feedback]):
         trace.cost.critic_calls += 1
         trace.turns[-1].feedback = feedback
         _retire([trace], turns)
@@ -138,6 +163,9 @@ def _ask(
         trace.cost.seconds += share
         if isinstance(result, Stopped):
             stopped = result
+        elif isinstance(result, NoDraft):
+            trace.notes += filter(None, [str(result)])
+            finish(trace, "no_generator")
         elif isinstance(result, Exception):
             finish(trace, "error", result)
         else:

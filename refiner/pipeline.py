@@ -2,20 +2,22 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args, overload
+from typing import Any, get_args, overload
 
 from refiner.critics.basic import Chain, Checks, FunctionCritic, Oracle
 from refiner.critics.controls import Blanked, TryAgain
 from refiner.critics.prompted import PromptedCritic
-from refiner.generators.controls import BestOfN, SelfConsistency
+from refiner.generators.controls import BestOfN, SelfConsistency, SingleSampler, WeightedVote
+from refiner.generators.escalation import Escalation, Replay
 from refiner.generators.prompted import PromptedGenerator
 from refiner.loop import make_turn, refine
 from refiner.models import Budget, Endpoint, ModelSpec, open_model
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
-from refiner.records.drafts import paired, with_completion
+from refiner.records.drafts import paired, read_drafts, with_completion
 from refiner.runs import Run
 from refiner.runtime.threads import one_call_at_a_time
 from refiner.tasks import load_task
@@ -33,6 +35,7 @@ from refiner.types import (
     Model,
     Precision,
     Problem,
+    Selection,
     Trace,
     Traits,
 )
@@ -65,7 +68,10 @@ class Refiner:
         turns: int = 3,
         threshold: float | None = None,
         samples: int = 1,
-        select: Literal["vote", "critic"] = "vote",
+        select: Selection = "vote",
+        adaptive: bool = False,
+        escalate: ModelSpec | Generator | None = None,
+        escalate_base_url: str | None = None,
         blank_feedback: bool = False,
         gold: str | Path | Iterable[Example] | None = None,
         prompts: str | Path | None = None,
@@ -81,14 +87,12 @@ class Refiner:
             raise InputError(f"precision is one of {', '.join(get_args(Precision))}, not {precision!r}")
         self._run = None if run is None else Run.open(run, precision)
         self.task = self._run.task(task) if self._run else load_task(task or "mwp")
-        self.turns = turns
-        self._gold, self._threshold, self._max_tokens = gold, threshold, max_tokens
+        self.turns, self.samples = turns, samples
+        self._gold, self._threshold, self._max_tokens, self._base_url = gold, threshold, max_tokens, base_url
         self._prompts = None if prompts is None else Prompts.from_yaml(prompts)
         tokens = None if budget is None else Budget(budget)
         self._batches: list[int] = []
-        self._open_model = partial(
-            open_model, base_url=base_url, concurrency=concurrency, timeout=timeout, budget=tokens, cache=cache
-        )
+        self._open_model = partial(open_model, concurrency=concurrency, timeout=timeout, budget=tokens, cache=cache)
         self._model: Model | None = None
         if critic is None and self._run and self._run.has("critic"):
             critic = "trained"
@@ -100,13 +104,12 @@ class Refiner:
         self.method = f"{_label(generator)}, critic {_label(critic)}"
         if threshold is not None and not {"trained", "builtin"} & set(_label(critic).split("+")):
             log.warning("the threshold is for the built-in or a trained critic: it has no effect on %s", _label(critic))
-        if select != "vote" and samples == 1:
-            log.warning("select has no effect with one sample")
-        if samples != 1:
-            self.generator = self._sampling(samples, select)
-            self.method += f", {'best' if select == 'critic' else 'vote'} of {samples}"
-        if blank_feedback and self.critic:
-            self.critic = Blanked(self.critic)
+        if blanked := blank_feedback and self.critic:
+            self.critic = Blanked(blanked)
+        self._add_sampling(select, adaptive)
+        if escalate is not None:
+            self._add_escalation(escalate, escalate_base_url)
+        if blanked:
             self.method += ", feedback blanked"
 
     @property
@@ -122,11 +125,11 @@ class Refiner:
     def refine(self, problems: str | Path | Iterable[str | Mapping[str, Any] | Problem | Trace]) -> Iterator[Trace]:
         """A trace for each problem of a file or an iterable, as it ends, which need not be in order.
 
-        A row's `completion` is its first draft.
+        A row's `completion` is its first draft, or a list of `samples` to choose it among.
         """
         if isinstance(problems, str | Path):
             rows = zip(read_problems(self.task, problems), task_rows(self.task, problems), strict=True)
-            problems = (with_completion(self.task, problem, row.values) for problem, row in rows)
+            problems = (with_completion(self.task, problem, row.values, self.samples) for problem, row in rows)
         return refine(
             self.task,
             (self._item(index, given) for index, given in enumerate(problems)),
@@ -178,13 +181,13 @@ class Refiner:
     def _item(self, index: int, given: str | Mapping[str, Any] | Problem | Trace) -> Problem | Trace:
         item = given if isinstance(given, Problem | Trace) else as_problem(self.task, index, given)
         if isinstance(given, Mapping) and isinstance(item, Problem):
-            item = with_completion(self.task, item, given)
+            item = with_completion(self.task, item, given, self.samples)
         if isinstance(item, Problem):
             self.require_generator()
         return item
 
-    def _open(self, spec: ModelSpec) -> Model:
-        model = self._open_model(spec)
+    def _open(self, spec: ModelSpec, base_url: str | None = None) -> Model:
+        model = self._open_model(spec, base_url or self._base_url)
         if isinstance(spec, str | Path | Endpoint):
             self._batches.append(Traits.of(model).batch_size or BATCH)
         return model
@@ -252,13 +255,45 @@ class Refiner:
             raise InputError("--critic self needs a frozen model to ask: give --generator MODEL")
         return PromptedCritic(self.task, model, self._prompts, self._max_tokens)
 
-    def _sampling(self, samples: int, select: str) -> Generator:
-        generator: Any = self.generator
-        if select == "vote":
-            return SelfConsistency(self.task, generator, samples)
-        if select != "critic" or self.critic is None:
-            raise InputError("--select takes vote, or critic when there is one")
-        return BestOfN(self.task, generator, self.critic, samples)
+    def _add_sampling(self, select: Selection, adaptive: bool) -> None:
+        if select not in get_args(Selection):
+            raise InputError(f"--select takes {', '.join(get_args(Selection))}, not {select!r}")
+        sampler: Any = self.generator
+        if self.samples == 1:
+            if select != "vote" or adaptive:
+                log.warning("%s has no effect with one sample: give --samples N", "adaptive" if adaptive else "select")
+        elif select == "vote" and not adaptive:
+            self.generator = SelfConsistency(self.task, sampler, self.samples)
+            self.method += f", vote of {self.samples}"
+        elif self.critic is None:
+            raise InputError(f"{'--adaptive' if adaptive else f'--select {select}'} needs a critic, such as builtin")
+        else:
+            if adaptive and not isinstance(sampler, SingleSampler | None):
+                adaptive = False
+                log.warning("adaptive has no effect: %s draws all its samples at once", type(sampler).__name__)
+            choice, name = (BestOfN, "best") if select == "critic" else (WeightedVote, "weighted vote")
+            self.generator = choice(self.task, sampler, self.critic, self.samples, adaptive)
+            self.method += f", {name} of {'up to ' * adaptive}{self.samples}"
+
+    def _add_escalation(self, spec: ModelSpec | Generator, base_url: str | None) -> None:
+        if self.critic is None:
+            raise InputError("--escalate needs a critic to send drafts back, such as builtin")
+        if self.turns == 0:
+            log.warning("escalate has no effect with 0 turns")
+        stronger: Generator
+        if isinstance(spec, Generator):
+            stronger = spec
+        elif isinstance(spec, str | Path) and names_a_file(spec):
+            stronger = Replay(str(spec), read_drafts(spec))
+        else:
+            stronger = PromptedGenerator(self.task, self._open(spec, base_url), self._prompts, self._max_tokens)
+        self.generator, self.turns = Escalation(self.generator, stronger), min(self.turns, 1)
+        self.method += f", escalated to {_label(spec)}"
+
+
+def names_a_file(model: str | Path) -> bool:
+    """Whether a file of recorded drafts stands in a model's place. One that is missing is known by its ending."""
+    return os.path.isfile(model) or str(model).endswith((".jsonl", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".gz"))
 
 
 def _label(spec: object) -> str:

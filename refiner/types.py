@@ -14,6 +14,7 @@ Id = str | int
 Answer = int | float | str
 
 Precision = Literal["auto", "int8", "bf16", "fp32"]
+Selection = Literal["vote", "critic", "weighted"]
 StopReason = Literal["accepted", "max_turns", "no_critic", "no_generator", "no_new_draft", "error"]
 
 BATCH = 256
@@ -28,6 +29,10 @@ class InputError(ValueError):
 
 class Stopped(Exception):
     """The whole run must end now, keeping what is finished: a spent budget, a refused key, a person who quit."""
+
+
+class NoDraft(Exception):
+    """A generator's result for a problem that it has nothing to draft with. No call was made; a message is noted."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,14 @@ class Example:
     """The file's own steps, where `steps` is derived by a solver."""
 
 
+@dataclass(frozen=True)
+class Sample:
+    """One of the drafts among which an attempt was chosen."""
+
+    answer: Answer | None
+    p_wrong: float | None = None
+
+
 @dataclass
 class Turn:
     """One attempt and its review."""
@@ -60,11 +73,14 @@ class Turn:
     steps: list[str] = field(default_factory=list)
     """The draft as a person reads it; a flaw's `step` is an index into this."""
     cut_off: bool = False
+    samples: tuple[Sample, ...] = ()
+    escalated: bool = False
+    """The stronger model wrote it."""
 
 
 @dataclass
 class Cost:
-    """What one problem took. A call is one draft or one review, however it was batched or cached."""
+    """What one problem took. A call is one draft or one review, however it was batched, cached or recorded."""
 
     generator_calls: int = 0
     critic_calls: int = 0
@@ -94,6 +110,8 @@ class Trace:
     """What the user should know of this problem: that it was cut to fit, that a setting was adapted."""
     threshold: float | None = None
     """The `p_wrong` above which the critic sent a draft back, if it has such a threshold."""
+    recorded: tuple["Draft", ...] = field(default=(), compare=False, repr=False)
+    """Samples that were drawn elsewhere, to choose the first attempt among. They are not stored."""
 
     @property
     def id(self) -> Id:
@@ -122,6 +140,10 @@ class Draft:
 
     text: str
     cut_off: bool = False
+    feedback: Feedback | None = None
+    """The review for which it was chosen among its `samples`."""
+    samples: tuple[Sample, ...] = ()
+    escalated: bool = False
 
 
 @dataclass(frozen=True)
@@ -183,6 +205,8 @@ class Traits:
     """The most problems that a critic wants in the loop at a time."""
     structured_feedback: bool = False
     """A generator understands only flaws, and no free words."""
+    critic: Critic | None = None
+    """A generator's drafts come with this critic's `feedback`, so it need not be asked again."""
 
     @classmethod
     def of(cls, part: object) -> Self:

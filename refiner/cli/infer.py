@@ -1,7 +1,7 @@
 """`refiner infer`"""
 
 import logging
-from collections import Counter
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,10 +9,11 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from refiner.cli import options
-from refiner.cli.output import hashes, records_to, show_trace
+from refiner.cli.output import Tally, hashes, records_to, show_trace
+from refiner.generators.escalation import Replay
 from refiner.models.endpoint import CONCURRENCY, TIMEOUT
-from refiner.pipeline import Refiner
-from refiner.records.drafts import split_columns, with_drafts
+from refiner.pipeline import Refiner, names_a_file
+from refiner.records.drafts import columns_in, opened, read_drafts, split_columns, with_drafts
 from refiner.records.traces import dump_trace
 from refiner.review import BY_PERSON, review_in_terminal, store_beside
 from refiner.runs import RECORD, Run
@@ -21,7 +22,7 @@ from refiner.runtime.ranks import is_main, sharded
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import as_problem, locate, read_examples, read_problems
-from refiner.types import MAX_TOKENS, InputError, Problem, Trace
+from refiner.types import MAX_TOKENS, Draft, InputError, Problem, Trace
 
 log = logging.getLogger("refiner")
 
@@ -40,12 +41,19 @@ def infer(
     threshold: options.Threshold = None,
     precision: options.ModelPrecision = "auto",
     drafts: options.Drafts = None,
+    draft: Annotated[
+        list[str] | None,
+        Option("--draft", metavar="TEXT", help="The one problem's first draft. Repeat it for samples."),
+    ] = None,
     column: options.Columns = None,
     overwrite: options.Overwrite = False,
     ask: options.Ask = None,
     sure: options.Sure = None,
     samples: options.Samples = 1,
     select: options.Select = "vote",
+    adaptive: options.Adaptive = False,
+    escalate: options.Escalate = None,
+    escalate_base_url: options.EscalateBaseUrl = None,
     blank_feedback: options.BlankFeedback = False,
     base_url: options.BaseUrl = None,
     prompts: options.PromptsFile = None,
@@ -58,7 +66,15 @@ def infer(
     """Draft, review and revise. The same command goes on from where it stopped."""
     if budget is not None and not is_main():  # Ranks share no count of tokens, so one of them does all the spending.
         return
-    reader, columns = Run.open(run).task(task) if run else load_task(task or "mwp"), options.column_map(column)
+    if draft and (question is None or drafts):
+        raise InputError('--draft TEXT goes with "one problem" alone: for a file of drafts, give --drafts FILE')
+    if draft and (files_named := list(filter(os.path.isfile, draft))):
+        raise InputError(f"--draft takes the draft's text, and {files_named[0]} is a file: did you mean --drafts?")
+    reader = Run.open(run).task(task) if run else load_task(task or ("gsm8k" if draft else "mwp"))
+    if draft:
+        critic = critic or ("builtin" if reader.arithmetic and not run else None)
+        samples = len(draft) if samples == 1 else samples
+    columns = options.column_map(column)
     input = input and locate(reader, input)
     human = (critic or "").split("+")[-1] == "human"
     if human:
@@ -66,31 +82,47 @@ def infer(
     elif ask is not None or sure is not None:
         raise InputError("--ask and --sure go with --critic human")
     settings: dict[str, Any] = {
-        "generator": options.generator_for(generator, drafts),
+        "generator": options.generator_for(generator, drafts or draft),
         "critic": critic,
         "turns": turns,
         "threshold": threshold,
         "precision": precision,
         "samples": samples,
         "select": select,
+        "escalate_base_url": escalate_base_url,
         "blank_feedback": blank_feedback,
         "max_tokens": max_tokens,
         "base_url": base_url,
     }
-    files = hashes(out, reader, input=input, drafts=drafts, prompts=prompts, run=run and run / RECORD)
+    replay = escalate if escalate and names_a_file(escalate) else None
+    files = hashes(out, reader, input=input, drafts=drafts, replay=replay, prompts=prompts, run=run and run / RECORD)
     stages = Run.open(run).finished() if run else []
     fingerprint = settings | files | {"task": reader.name, "question": question, "columns": columns, "human": human}
-    fingerprint["finished stages"] = stages
-    columns, draft_columns = split_columns(columns, input, drafts)
+    fingerprint |= {
+        "finished stages": stages,
+        "draft": draft or None,
+        "adaptive": adaptive or None,
+        "escalate": escalate,
+    }
+    stronger = Replay(replay, read_drafts(replay, columns_in(replay, columns))) if replay else escalate
+    columns, draft_columns = split_columns(columns, input, drafts or replay)
     total = sum(1 for _ in _problems(reader, question, input, columns))  # A bad row is found before any work is done.
     problems: Iterable[Problem | Trace] = _problems(reader, question, input, columns)
     if drafts:
-        problems = list(with_drafts(reader, _problems(reader, question, input, columns), drafts, draft_columns))
+        problems = list(
+            with_drafts(reader, _problems(reader, question, input, columns), drafts, draft_columns, samples)
+        )
         total = len(problems)
+    elif draft:
+        problems = [
+            opened(reader, next(_problems(reader, question, input, columns)), list(map(Draft, draft[:samples])))
+        ]
     refiner = Refiner(
         run,
         task=reader,
         gold=read_examples(reader, input, columns) if input else None,
+        adaptive=adaptive,
+        escalate=stronger,
         prompts=prompts,
         concurrency=concurrency,
         timeout=timeout,
@@ -114,8 +146,7 @@ def infer(
             traces = refiner.refine(problem for problem in problems if str(problem.id) not in done)
         else:
             traces = sharded(refiner.refine, problems, done, refiner.batch_size)
-        notes: Counter[str] = Counter()
-        failed = 0
+        tally = Tally()
         with progress("refining", show=bool(out) and not human) as bar:
             bar.update(len(done), total)
             for count, trace in enumerate((trace for trace in traces if str(trace.id) not in done), len(done) + 1):
@@ -123,12 +154,11 @@ def infer(
                     show_trace(reader, trace)
                 if question is None or out:
                     write(dump_trace(trace))
-                    notes.update(filter(None, [trace.error, *(() if human else trace.notes)]))
-                failed += trace.stop_reason == "error"
+                tally.add(trace, with_notes=not human)
                 bar.update(count, total)
-    for note, count in notes.most_common(5):
-        log.warning("%d of the problems: %s", count, note)
-    if failed and failed == total:
+    if question is None:
+        tally.report()
+    if tally.failed and tally.failed == total:
         log.error("every problem failed")
         raise Exit(1)
 

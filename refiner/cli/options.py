@@ -1,14 +1,14 @@
 """The flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
-from refiner.types import InputError, Precision
+from refiner.types import InputError, Precision, Selection
 
 _FROZEN = "Frozen models"
-_CONTROLS = "Controls"
+_CONTROLS = "Samples, escalation and controls"
 
 RunFolder = Annotated[
     Path | None, Option("--run", metavar="RUN", help="A trained run: its task, generator and critic.")
@@ -38,8 +38,22 @@ Threshold = Annotated[
 ]
 ModelPrecision = Annotated[Precision, Option("--precision", help="Of the run's models; auto is the fastest here.")]
 Samples = Annotated[int, Option("--samples", min=1, help="Samples for each attempt.", rich_help_panel=_CONTROLS)]
-Select = Annotated[
-    Literal["vote", "critic"], Option("--select", help="How one of the samples is chosen.", rich_help_panel=_CONTROLS)
+Select = Annotated[Selection, Option("--select", help="How one of the samples is chosen.", rich_help_panel=_CONTROLS)]
+Adaptive = Annotated[
+    bool, Option("--adaptive", help="Draw samples one at a time, until the critic is sure.", rich_help_panel=_CONTROLS)
+]
+Escalate = Annotated[
+    str | None,
+    Option(
+        "--escalate",
+        metavar="MODEL",
+        help="Solves afresh what is sent back. A file of drafts is replayed.",
+        rich_help_panel=_CONTROLS,
+    ),
+]
+EscalateBaseUrl = Annotated[
+    str | None,
+    Option("--escalate-base-url", metavar="URL", help="Its endpoint, if not --base-url.", rich_help_panel=_CONTROLS),
 ]
 BlankFeedback = Annotated[
     bool, Option("--blank-feedback", help="Keep the verdict, drop the words.", rich_help_panel=_CONTROLS)
@@ -65,6 +79,6 @@ def column_map(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
-def generator_for(generator: str | None, drafts: Path | None) -> str | None:
+def generator_for(generator: str | None, drafts: Path | list[str] | None) -> str | None:
     """Recorded drafts are revised only by a generator that is named."""
     return generator or ("none" if drafts else None)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,9 +15,12 @@ from refiner.files import JsonlWriter, sha256
 from refiner.runtime.terminal import has_prose, plain
 from refiner.tasks import task_file
 from refiner.tasks.base import Task
-from refiner.types import InputError, Trace
+from refiner.types import Answer, InputError, Problem, Trace, Turn
 
 Write = Callable[[Mapping[str, Any]], None]
+
+_SUSPECT = 0.1
+"""The step score from which a step is marked."""
 
 log = logging.getLogger("refiner")
 
@@ -55,6 +59,31 @@ def _failed(record: Mapping[str, Any]) -> bool:
     return record.get("stop_reason") == "error"
 
 
+class Tally:
+    """What a run's last lines say of its traces."""
+
+    def __init__(self) -> None:
+        self.notes: Counter[str] = Counter()
+        self.reviewed = self.unsure = self.escalated = self.failed = 0
+
+    def add(self, trace: Trace, with_notes: bool = True) -> None:
+        self.notes.update(filter(None, [trace.error, *(trace.notes if with_notes else ())]))
+        self.failed += trace.stop_reason == "error"
+        if any(turn.feedback for turn in trace.turns):
+            self.reviewed += 1
+            self.unsure += trace.unsure
+            self.escalated += bool(trace.cost.escalated_calls)
+
+    def report(self) -> None:
+        for note, count in self.notes.most_common(5):
+            log.warning("%d of the problems: %s", count, note)
+        if self.reviewed:
+            escalated = f"; {self.escalated} were escalated" if self.escalated else ""
+            log.info(
+                "The critic is unsure of %d of the %d answers it reviewed%s", self.unsure, self.reviewed, escalated
+            )
+
+
 def show_trace(task: Task, trace: Trace) -> None:
     """Each draft and its feedback, as a person reads them."""
     console = Console(highlight=False, soft_wrap=True)
@@ -64,28 +93,50 @@ def show_trace(task: Task, trace: Trace) -> None:
 
     say(trace.problem.question, "bold")
     for number, turn in enumerate(trace.turns):
-        say(f"\nRevision {number}" if number else "\nDraft", "cyan")
-        if has_prose(turn):
-            say(f"  {turn.text.strip()}", "dim")
-        for index, step in enumerate(turn.steps):
-            say(f"  #{index}  {step}")
-        if turn.cut_off:
-            say("  (cut off)", "yellow")
-        if feedback := turn.feedback:
-            words = task.explain(trace.problem, turn.text, feedback)
-            doubted = feedback.verdict == "accept" and (feedback.p_wrong or 0) > 0.5
-            verdict = "not sent back, but doubtful" if doubted else feedback.verdict
-            say(
-                f"  Feedback: {verdict}{_chance(feedback.p_wrong)}. {words}".rstrip(),
-                "green" if verdict == "accept" else "yellow",
-            )
+        say(f"\n{_name(trace, number).removeprefix('the ').capitalize()}", "cyan")
+        for line, style in _turn_lines(task, trace.problem, turn):
+            say(f"  {line}", style)
     for note in [*trace.notes, *filter(None, [trace.error])]:
         say(f"\nNote: {note}", "yellow")
-    source = f", from {f'revision {trace.chosen}' if trace.chosen else 'the draft'}" if len(trace.turns) > 1 else ""
+    source = f", from {_name(trace, trace.chosen or 0)}" if len(trace.turns) > 1 else ""
     unsure = trace.unsure and any(turn.feedback for turn in trace.turns)
-    doubt = f". The critic is unsure of it{_chance(trace.p_wrong)}." if unsure else ""
-    say(f"\nAnswer: {'none' if trace.answer is None else trace.answer}{source}{doubt}", "bold")
+    doubt = f". The critic is unsure of it{_chance(trace.p_wrong)}." if unsure else _chance(trace.p_wrong)
+    say(f"\nAnswer: {_shown(trace.answer)}{source}{doubt}", "bold")
 
 
-def _chance(p_wrong: float | None) -> str:
-    return "" if p_wrong is None else f" ({p_wrong:.0%} likely to be wrong)"
+def _name(trace: Trace, number: int) -> str:
+    if trace.turns[number:] and trace.turns[number].escalated:
+        return "the stronger model"
+    return f"revision {number}" if number else "the draft"
+
+
+def _turn_lines(task: Task, problem: Problem, turn: Turn) -> Iterator[tuple[str, str]]:
+    """Each with its style."""
+    feedback = turn.feedback
+    if len(turn.samples) > 1:
+        answers = (f"{_shown(sample.answer)}{_chance(sample.p_wrong, 'wrong')}" for sample in turn.samples)
+        yield f"Chosen among {len(turn.samples)} samples: {', '.join(answers)}", "dim"
+    if has_prose(turn):
+        yield turn.text.strip(), "dim"
+    scores = dict(enumerate(feedback.step_scores or ())) if feedback else {}
+    for index, step in enumerate(turn.steps):
+        suspect = scores.get(index, 0) >= _SUSPECT
+        yield f"#{index}  {step}" + (f"   <- {scores[index]:.0%} likely the first flaw" if suspect else ""), ""
+    if turn.cut_off:
+        yield "(cut off)", "yellow"
+    if feedback:
+        doubted = feedback.verdict == "accept" and (feedback.p_wrong or 0) > 0.5
+        verdict = "not sent back, but doubtful" if doubted else feedback.verdict
+        words = task.explain(problem, turn.text, feedback)
+        yield (
+            f"Feedback: {verdict}{_chance(feedback.p_wrong)}. {words}".rstrip(),
+            "green" if verdict == "accept" else "yellow",
+        )
+
+
+def _shown(answer: Answer | None) -> str:
+    return "none" if answer is None else str(answer)
+
+
+def _chance(p_wrong: float | None, words: str = "likely to be wrong") -> str:
+    return "" if p_wrong is None else f" ({p_wrong:.0%} {words})"

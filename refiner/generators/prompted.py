@@ -22,7 +22,14 @@ class PromptedGenerator:
 
     def sample(self, traces: Sequence[Trace], n: int) -> list[list[Draft] | Exception]:
         """`n` drafts for each trace, less any that failed."""
-        requests = [self._request(trace, self.prompts.temperature, index) for trace in traces for index in range(n)]
+        return self._sample(traces, range(n))
+
+    def draw(self, traces: Sequence[Trace], index: int) -> list[list[Draft] | Exception]:
+        return self._sample(traces, [index])
+
+    def _sample(self, traces: Sequence[Trace], indices: Sequence[int]) -> list[list[Draft] | Exception]:
+        n = len(indices)
+        requests = [self._request(trace, self.prompts.temperature, index) for trace in traces for index in indices]
         replies = ask_for([trace for trace in traces for _ in range(n)], self.model, requests)
         return [_drafts(trace, replies[index * n : (index + 1) * n]) for index, trace in enumerate(traces)]
 

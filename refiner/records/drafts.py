@@ -4,7 +4,7 @@ import ast
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from refiner.models.replies import content_text
 from refiner.records.traces import load_trace
 from refiner.tasks.base import Task
 from refiner.tasks.reading import Columns, as_problem, row_id
-from refiner.types import Draft, InputError, Problem, Trace
+from refiner.types import Cost, Draft, InputError, Problem, Trace
 
 _MESSAGES_AS_TEXT = re.compile(r"""\s*\[?\s*\{\s*["'](role|content)["']\s*:""")
 _SEVERAL = "only the first is used: --samples N chooses among N"
@@ -62,25 +62,36 @@ def matched_drafts(
         log.warning("%s: %d drafts match no problem and were left out, such as %r", path, left, next(iter(drafts)))
 
 
-def with_drafts(task: Task, problems: Iterable[Problem], path: str | Path, columns: Columns = None) -> Iterator[Trace]:
-    """An open trace for each problem that has a draft in the file."""
-    several = 0
+def with_drafts(
+    task: Task, problems: Iterable[Problem], path: str | Path, columns: Columns = None, samples: int = 1
+) -> Iterator[Trace]:
+    """An open trace for each problem that has a draft in the file. Its first `samples` drafts are chosen among."""
+    more = fewer = 0
     for problem, drafts in matched_drafts(problems, path, columns):
-        several += len(drafts) > 1
-        yield _opened(task, problem, drafts[0])
-    if several:
-        log.warning("%s: %d problems have several drafts, and %s", path, several, _SEVERAL)
+        more, fewer = more + (len(drafts) > samples), fewer + (len(drafts) < samples)
+        yield opened(task, problem, drafts[:samples])
+    if more and samples == 1:
+        log.warning("%s: %d problems have several drafts, and %s", path, more, _SEVERAL)
+    if fewer:
+        log.warning("%s: %d problems have fewer than %d drafts, and choose among those they have", path, fewer, samples)
 
 
-def with_completion(task: Task, problem: Problem, row: Mapping[str, Any]) -> Problem | Trace:
+def with_completion(task: Task, problem: Problem, row: Mapping[str, Any], samples: int = 1) -> Problem | Trace:
     """An open trace if the problem's own row has a `completion`, else the problem."""
     completion = next((value for key, value in row.items() if key.lower() == "completion"), None)
     if completion != completion or completion in (None, "", []):  # The first is pandas' NaN for an empty cell.
         return problem
-    first, *others = _row_drafts({"completion": completion}, f"problem {problem.id}")
-    if others:
+    drafts = _row_drafts({"completion": completion}, f"problem {problem.id}")
+    if len(drafts) > samples == 1:
         log.warning("problem %s has several drafts, and %s", problem.id, _SEVERAL)
-    return _opened(task, problem, first)
+    return opened(task, problem, drafts[:samples])
+
+
+def opened(task: Task, problem: Problem, drafts: Sequence[Draft]) -> Trace:
+    """A trace that starts from this draft, or whose first attempt is to be chosen among these."""
+    if len(drafts) > 1:
+        return Trace(problem, recorded=tuple(drafts))
+    return Trace(problem, [make_turn(task, problem, drafts[0].text, drafts[0].cut_off)], cost=Cost(generator_calls=1))
 
 
 def paired(task: Task, questions: str | Iterable[str], drafts: str | Iterable[str]) -> list[tuple[Problem, str]]:
@@ -116,15 +127,17 @@ def split_columns(
     return of_problems, of_drafts
 
 
+def columns_in(drafts: str | Path, columns: Mapping[str, str]) -> dict[str, str]:
+    """The part of a `--column` map that applies to one more file of drafts."""
+    mapped = split_columns(columns, None, drafts)[1]
+    return {ours: theirs for ours, theirs in mapped.items() if _has_column(drafts, theirs)}
+
+
 def _has_column(path: str | Path, name: str) -> bool:
     """Any other fault of the file is reported when it is read."""
     with suppress(InputError):
         return any(read_rows(path, {"completion": name}))
     return False
-
-
-def _opened(task: Task, problem: Problem, draft: Draft) -> Trace:
-    return Trace(problem, [make_turn(task, problem, draft.text, draft.cut_off)])
 
 
 def _row_drafts(row: Mapping[str, Any], where: str) -> list[Draft]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from refiner.files import read_records, require_format
-from refiner.types import Constraint, Cost, Feedback, Flaw, InputError, Problem, Trace, Turn
+from refiner.types import Constraint, Cost, Feedback, Flaw, InputError, Problem, Sample, Trace, Turn
 
 FORMAT = 1
 
@@ -33,6 +33,23 @@ def load_feedback(record: Mapping[str, Any] | None) -> Feedback | None:
     return Feedback(record["verdict"], record.get("text", ""), flaws, record.get("p_wrong"), scores, constraints)
 
 
+def _dump_turn(turn: Turn) -> dict[str, Any]:
+    record = vars(turn) | {"feedback": dump_feedback(turn.feedback), "samples": list(map(asdict, turn.samples))}
+    return {key: value for key, value in record.items() if value or key not in ("samples", "escalated")}
+
+
+def _load_turn(record: Mapping[str, Any]) -> Turn:
+    return Turn(
+        record["text"],
+        record["answer"],
+        load_feedback(record.get("feedback")),
+        record.get("steps", []),
+        record.get("cut_off", False),
+        tuple(Sample(sample["answer"], sample.get("p_wrong")) for sample in record.get("samples", ())),
+        record.get("escalated", False),
+    )
+
+
 def dump_trace(trace: Trace) -> dict[str, Any]:
     return {
         "id": trace.id,
@@ -43,7 +60,7 @@ def dump_trace(trace: Trace) -> dict[str, Any]:
         "stop_reason": trace.stop_reason,
         "chosen": trace.chosen,
         "question": trace.problem.question,
-        "turns": [vars(turn) | {"feedback": dump_feedback(turn.feedback)} for turn in trace.turns],
+        "turns": list(map(_dump_turn, trace.turns)),
         "error": trace.error,
         "notes": trace.notes,
         "cost": asdict(trace.cost) | {"seconds": round(trace.cost.seconds, 4)},
@@ -57,10 +74,7 @@ def dump_trace(trace: Trace) -> dict[str, Any]:
 def load_trace(record: Mapping[str, Any]) -> Trace:
     """Needs only `id`, `answer` and `turns`, so that traces written by other programs can be scored."""
     require_format(record.get("format", FORMAT), FORMAT)
-    turns = [
-        Turn(t["text"], t["answer"], load_feedback(t.get("feedback")), t.get("steps", []), t.get("cut_off", False))
-        for t in record["turns"]
-    ]
+    turns = list(map(_load_turn, record["turns"]))
     giving = [index for index, turn in enumerate(turns) if turn.answer == record["answer"]]
     chosen = record.get("chosen")
     if chosen not in giving:

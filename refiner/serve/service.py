@@ -42,8 +42,8 @@ class ServedRefiner(Refiner):
         **settings: Any,
     ) -> None:
         self.relays: list[Relay] = []
-        self._remote, self._default_limit = (base_url, concurrency, timeout), max_tokens
-        super().__init__(run, **settings)
+        self._remote, self._default_limit = (concurrency, timeout), max_tokens
+        super().__init__(run, base_url=base_url, **settings)
         self.upstream = self._model.upstream if isinstance(self._model, Relay) else None
         """The generator's model, if it is a frozen one."""
 
@@ -53,9 +53,13 @@ class ServedRefiner(Refiner):
         guided = not self.task.arithmetic or bool(prompts.instruction or prompts.shots)
         return Exchange(body, is_gone, prompts.for_generator(self.task, Trace(problem))[:-1], guided)
 
-    def _open(self, spec: ModelSpec) -> Model:
+    def _open(self, spec: ModelSpec, base_url: str | None = None) -> Model:
         name = str(spec).removeprefix("openai:")
-        upstream = Local(name, open_model(spec)) if name == str(spec) else Remote(name, *self._remote)
+        upstream = (
+            Local(name, open_model(spec))
+            if name == str(spec)
+            else Remote(name, base_url or self._base_url, *self._remote)
+        )
         self.relays.append(Relay(upstream, self._default_limit))
         return self.relays[-1]
 

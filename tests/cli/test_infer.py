@@ -160,7 +160,7 @@ def test_traces_are_not_mixed_with_those_of_an_edited_task_file(cli, tmp_path):
     ("feedback", "verdict", "ending"),
     [
         (None, "", ""),
-        (Feedback("accept", p_wrong=0.2), "Feedback: accept (20%", ""),
+        (Feedback("accept", p_wrong=0.2), "Feedback: accept (20%", " (20% likely to be wrong)"),
         (Feedback("accept", p_wrong=0.7), "doubtful (70%", ". The critic is unsure of it (70% likely to be wrong)."),
         (Feedback("revise"), "Feedback: revise", ". The critic is unsure of it."),
     ],
@@ -169,4 +169,4 @@ def test_one_problem_shows_the_critics_doubt(capsys, feedback, verdict, ending):
     show_trace(load_task("gsm8k"), Trace(Problem(0, VAN), [Turn("7", 7, feedback)], chosen=0))
     shown = capsys.readouterr().out
     assert shown.splitlines()[-1] == f"Answer: 7{ending}"
-    assert verdict in shown and not (ending and "accept" in shown)
+    assert verdict in shown and not ("unsure" in ending and "accept" in shown)

@@ -79,7 +79,7 @@ def test_traces_give_their_first_drafts(cli, file):
     expected = {"0": [Draft(first["text"], cut_off=True)], "1": [Draft(WRONG)]}
     assert read_drafts(traces) == expected
     given = "--task", "gsm8k", "--input", problems, "--drafts", traces
-    again = rows_of(cli("infer", *given))
+    again = sorted(rows_of(cli("infer", *given)), key=lambda trace: trace["id"])
     assert [trace["answer"] for trace in again] == [None, 63]
     assert read_drafts(file(*again, name="again.jsonl")) == expected
     assert read_drafts(file(again[1], name="one.jsonl")) == {"1": expected["1"]}
