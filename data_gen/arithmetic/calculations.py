@@ -221,6 +221,8 @@ def _stated(left: _Side, right: _Side, value: Fraction) -> tuple[Fraction | None
         negative = right.tokens[0].text == "-"
         first = replace(first, text="-" + first.text, start=right.tokens[0].start) if negative else first
         return numeral_value(first.text), first
+    if whole != value and len(right.tokens) > 3 and evaluate(_infix(right.tokens[:3]))[1] == value:
+        return value, None  # "1 - 2/3 = 1/3 of $150".
     restates = whole == value or _is_fraction(right) or {n.text for n in left.numbers} & {n.text for n in right.numbers}
     if whole != value and (numeral_value(first.text) == value or not restates):
         return numeral_value(first.text), first

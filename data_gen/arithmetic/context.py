@@ -22,7 +22,7 @@ _SCALES = (2, 12, 100, 10**3, 10**6, 10**9)
 _PART_BEFORE = re.compile(
     r"(?:\b(?:half|(?:third|quarter|fourth|fifth|tenth)s?|twice|double|triple|than|times|square|cube|average|mean"
     r"|many as|much as|plus|minus|(?:multiplied|divided) by)(?: of)?(?: the)?"
-    r"|\d (?:hours?|minutes?|feet|years?)(?: and)?) [($]*\Z",
+    r"|\d (?:hours?|minutes?|feet|years?|kg|km|m|lbs?|pounds?)(?: and)?) [($]*\Z",
     re.IGNORECASE,
 )
 _SUBJECT_BEFORE = re.compile(

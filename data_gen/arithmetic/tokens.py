@@ -32,7 +32,7 @@ _TOKEN = re.compile(
     r"|\\?(?:number|sqrt|cbrt|root(?: of)?|mod(?:ulo)?|choose|pi|log\d{0,2}|ln|sin|cos|tan|abs|exp|factorial)\b)"
     r"|(?P<mixed>(?<![$€£])\d{1,9} (?:and )?\d/[1-9]\d?(?![\d/]|\.\d)|(?:\d{1,9} ?)?[¼-¾⅐-⅞])"
     rf"|(?P<comma>{DECIMAL_COMMA})"
-    rf"|(?P<number>(?:{NUMERAL})(?: ?\\?%| per ?cent\b)?)"
+    rf"|(?P<number>(?:{NUMERAL})(?:(?:\.\.\.)? ?\\?%| per ?cent\b)?)"
     r"|(?P<power>(?<=[\d)])⁻?[⁰¹²³⁴-⁹]{1,9})"
     r"|(?P<frac>\\[dt]?frac)"
     rf"|(?P<equals>{EQUALS})|(?P<yields>{YIELDS}(?= \**[$€£]?-?\.?\d))"
@@ -101,7 +101,7 @@ def numeral_value(text: str) -> Fraction:
 
 def _numeral(kind: str, word: str) -> str:
     """The number as `numeral_value` reads it; empty if it is too long, or is a root that is not whole."""
-    digits = re.sub(r"[^\d.]", "", word)
+    digits = re.sub(r"\.\.\.|[^\d.]", "", word)
     if kind == "number":
         return digits + ("" if word[-1].isdigit() else "%") if len(digits) <= 40 else ""
     if kind == "comma":

@@ -161,6 +161,9 @@ def test_a_slip_is_flagged_and_the_right_result_is_not(form, right):
     "text",
     [
         "1/4 - 1 = -3/4",
+        "3/3 - 2/3 = 1/3 of $150",
+        "20 / 240 = 8.333...%",
+        "1 kg 50 g - 800 g = 250 g",
         "√2 * 3 = 4.24",
         "√(9 + 16) = 5",
         "2√9 + 1 = 7",

@@ -6,6 +6,7 @@ import pytest
 from data_gen.arithmetic.notation import write_steps
 from data_gen.arithmetic.numbers import find_numbers, same_number
 from data_gen.arithmetic.program import execute
+from data_gen.equations.drafts import read_solution
 from data_gen.equations.prose import lift
 
 NUMBERS = [Fraction(12), Fraction(5), Fraction(30)]
@@ -62,3 +63,16 @@ def test_recorded_drafts_give_their_stated_answers(shared):
         lifted = lift(draft["completion"], numbers)
         faithful += bool(lifted.program) and same_number(execute(lifted.program, numbers)[-1], lifted.answer)
     assert faithful > 0.9 * len(drafts)
+
+
+@pytest.mark.parametrize(
+    ("draft", "step"),
+    [
+        (r"\left( 20 + 10 \right) \div 5 = 6", "(20 + 10) / 5 = 6"),
+        (r"\[ \dfrac{20 + 10}{5} = \boxed{6} \]", "(20 + 10)/5 = 6"),
+        (r"$\left\{ 20 + 10 \right\} / {5} = \mathbf{6}$", "(20 + 10) / 5 = 6"),
+        (r"\( (20 \text{ red} + 10 \text{ blue}) \div 5 \) = **6**", "(20 red + 10 blue) / 5 = 6"),
+    ],
+)
+def test_a_step_is_shown_without_markup(draft, step):
+    assert set(read_solution("20 red and 10 blue pens go in 5 cups. How many in each?", draft).steps) == {step}
