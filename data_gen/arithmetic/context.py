@@ -62,7 +62,8 @@ def changes_units(words: str, terms: Sequence[Token], ratio: Fraction) -> bool:
     """Of a calculation's lower-case words, its terms, and its stated result over its true one."""
 
     def is_factor(factors: tuple[int, ...]) -> bool:
-        return any(abs(side / factor - 1) < 0.02 for factor in factors for side in (ratio, 1 / (ratio or 1)))
+        size = float(ratio)
+        return any(abs(side / factor - 1) < 0.02 for factor in factors for side in (size, 1 / (size or 1)))
 
     signs = ["+", *(term.text for term in terms), "+"]
     numbers = [term.text for term in terms if term.kind == "number"]

@@ -1,7 +1,8 @@
 """Any draft of a word problem, in any notation or in prose, read into one form; and its checks, which need no gold."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 
@@ -34,6 +35,28 @@ class Solution:
     """Why there is no answer."""
     shown: bool = True
     """False if the draft has no working, and `program` is only a guess at it."""
+    lines: tuple[str, ...] = ()
+    """The steps that people see, if they are fewer: a written calculation is one, whatever its count of operators."""
+
+    @property
+    def shown_steps(self) -> tuple[str, ...]:
+        return self.lines or self.steps
+
+    def on_shown_steps(self, flaws: Sequence[Flaw]) -> list[Flaw]:
+        """Flaws that are located in the program, moved to the steps that people see."""
+
+        def moved(flaw: Flaw) -> Flaw:
+            if not self.lines or flaw.step is None:
+                return flaw
+            return replace(flaw, step=self.lines.index(self.steps[min(flaw.step, len(self.steps) - 1)]))
+
+        return list(dict.fromkeys(map(moved, flaws)))
+
+    def in_program(self, flaw: Flaw) -> list[Flaw]:
+        """A flaw on a step that people see, at each of that step's operators."""
+        if flaw.step is None or flaw.step >= len(self.lines):
+            return [flaw]
+        return [replace(flaw, step=index) for index, step in enumerate(self.steps) if step == self.lines[flaw.step]]
 
 
 @lru_cache(maxsize=4096)
@@ -113,4 +136,6 @@ def _from_prose(question: str, draft: str) -> Solution:
     slips = tuple(place for place, index in enumerate(order) if index in lifted.miscalculated)
     quotes = tuple(lifted.quotes[index] for index in order)
     written = " ".join(without_emphasis(plain_signs(draft)).split())
-    return Solution(lifted.answer, program, quotes, tuple(values), slips, shown=all(q in written for q in quotes))
+    lines = tuple(dict.fromkeys(reversed(lifted.quotes)))[::-1] if len(set(quotes)) < len(quotes) else ()
+    shown = all(quote in written for quote in quotes)
+    return Solution(lifted.answer, program, quotes, tuple(values), slips, shown=shown, lines=lines)

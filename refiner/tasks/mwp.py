@@ -110,14 +110,15 @@ class MathWordProblems(Task):
             yield self.read(f"{story.kind}-{index}", {"question": story.text, "equation": story.equation})
 
     def steps(self, problem: Problem, draft: str) -> list[str]:
-        return list(read_solution(problem.question, draft).steps)
+        return list(read_solution(problem.question, draft).shown_steps)
 
     def answer(self, problem: Problem, draft: str) -> Answer | None:
         answer = read_solution(problem.question, draft).answer
         return None if answer is None else as_json(answer)
 
     def check(self, problem: Problem, draft: str) -> list[Flaw]:
-        return drafts.check(problem.question, read_solution(problem.question, draft))
+        solution = read_solution(problem.question, draft)
+        return solution.on_shown_steps(drafts.check(problem.question, solution))
 
     def rules(self, example: Example) -> Mapping[str, Rule]:
         return rules(len(numbers_in(example.problem.question)))
@@ -132,7 +133,7 @@ class MathWordProblems(Task):
         flaws = [Flaw("miscalculation", step) for step in solution.miscalculated]
         if gold := gold_program(example):
             flaws += differences(to_tree(solution.program), to_tree(gold), numbers_in(question))
-        return flaws or [Flaw("implausible_value", len(solution.steps) - 1)]
+        return solution.on_shown_steps(flaws or [Flaw("implausible_value", len(solution.steps) - 1)])
 
     def score(self, example: Example, draft: str) -> dict[str, float]:
         question = example.problem.question

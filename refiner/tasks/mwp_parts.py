@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice, product
 from random import Random
 
 from data_gen.arithmetic import notation
@@ -15,6 +16,7 @@ from data_gen.equations.trees import to_program, to_tree
 from refiner.tasks.parts import Augmentation, Notation, Repair
 from refiner.types import Example, Flaw, Problem
 
+_MOST_PLACINGS = 4
 _FUNCTION_WORDS = re.compile(
     r"\b(?:how|many|much|what|more|fewer|less|than|left|each|every|per|all|total|altogether|together|now|if|there"
     r"|some|then|after|into|from|to|at|on|of|in|with|for|and|but|did|will|would|were|had|has|need)\b"
@@ -60,7 +62,7 @@ class EquationRepair(Repair):
     def contrast(self, problem: Problem, draft: str, candidate: str) -> list[Flaw]:
         solution = read_solution(problem.question, draft)
         if not solution.shown:  # Its steps are our guess, and the writer would not know them.
-            return [Flaw("implausible_value", len(solution.steps) - 1)]
+            return [Flaw("implausible_value", len(solution.shown_steps) - 1)]
         return self._edits(problem, draft, candidate)
 
     def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
@@ -70,8 +72,9 @@ class EquationRepair(Repair):
         return {(flaw.kind, flaw.step) for flaw in flaws} <= {(flaw.kind, flaw.step) for flaw in repaired}
 
     def repairs(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
-        program = read_solution(problem.question, draft).program
-        trees = repairs(to_tree(program), flaws, len(numbers_in(problem.question))) if program else []
+        solution, count = read_solution(problem.question, draft), len(numbers_in(problem.question))
+        placings = islice(product(*map(solution.in_program, flaws)), _MOST_PLACINGS if solution.program else 0)
+        trees = dict.fromkeys(tree for placed in placings for tree in repairs(to_tree(solution.program), placed, count))
         return [notation.write_steps(to_program(tree)) for tree in trees]
 
     def _edits(self, problem: Problem, draft: str, other: str) -> list[Flaw]:

@@ -11,6 +11,7 @@ from data_gen.equations.drafts import numbers_in
 from refiner import Flaw, Problem, generate_problems
 from refiner.records.critic_data import perturbed
 from refiner.tasks import load_task
+from refiner.tasks.parts import Repair
 from refiner.tasks.reading import read_examples, read_solved
 
 TASK = load_task("mwp")
@@ -175,3 +176,15 @@ def test_a_gold_equation_is_read_or_refused_and_never_guessed(gold, answer):
     example = TASK.read(0, {"question": "There are 80 cups and 25 more.", "equation": gold})
     assert example.answer == answer
     assert (TASK.defect(example) is None) == (answer is not None)
+
+
+def test_flaws_in_prose_are_located_and_repaired_by_written_calculation():
+    task = load_task("mwp")
+    question = "20 red and 10 blue pens go in 5 cups. Each cup gets 2 more. How many are in each?"
+    example = task.read(0, {"question": question, "equation": "(20 + 10) / 5 + 2"})
+    slip, draft = "(20 + 10) / 5 = 6. Then 6 + 2 = 9.", "(20 - 10) / 5 = 2. Then 2 + 2 = 4."
+    assert task.steps(example.problem, slip) == ["(20 + 10) / 5 = 6", "6 + 2 = 9"]
+    assert task.check(example.problem, slip) == [Flaw("miscalculation", 1)]
+    assert task.diagnose(example, draft) == [Flaw("wrong_operator", 0)]
+    repairs = Repair.of(task).repairs(example.problem, draft, [Flaw("wrong_operator", 0)])
+    assert {8, 52} <= {task.answer(example.problem, repair) for repair in repairs}

@@ -74,5 +74,5 @@ def test_recorded_drafts_give_their_stated_answers(shared):
         (r"\( (20 \text{ red} + 10 \text{ blue}) \div 5 \) = **6**", "(20 red + 10 blue) / 5 = 6"),
     ],
 )
-def test_a_step_is_shown_without_markup(draft, step):
-    assert set(read_solution("20 red and 10 blue pens go in 5 cups. How many in each?", draft).steps) == {step}
+def test_a_calculation_is_one_step_without_markup(draft, step):
+    assert read_solution("20 red and 10 blue pens go in 5 cups. How many in each?", draft).shown_steps == (step,)
