@@ -17,11 +17,12 @@ _START = r"(?:^|(?<=[.!;] )|(?<=[.!;]\*\* )|(?<= [-–—→] )|(?<=['\"], ))(?:
 _FIELD = re.compile(
     rf"(?:{_START}(?:\d{{1,2}}[.)] \**)?(?:(?:so|thus|therefore|hence|in (?:summary|conclusion)),? )?(?:my |the )?"
     rf"(?:(?P<step>{_STEP})[^\w\n]{{1,6}})?(?:(?P<final>final|overall),?[ _](?:my |the )?)?"
-    r"|(?<=\w )\**(?P<late>final|overall) (?=verdict\**:)|<(?=verdict>))"
+    r"|(?<=\w )\**(?P<late>final|overall) (?=verdict\**:)|(?:(?<=, )|\()\**(?=verdict\**:)|<(?=verdict>))"
     r"(?:(?P<verdict>verdict)|decision|conclusion|judge?ment|assessment|overall)"
-    rf"(?: \(?(?:(?:on|for) )?(?:(?P<on>{_STEP})|(?P<whole>overall|final|the (?:whole )?(?:solution|attempt)))\)?)?"
-    r"[*_\"'` ]{0,4}(?:[:：=>|→–—-]|is\b:?|(?=\r?\n))"
-    r"(?P<dressing>(?:\W|_|boxed|text(?:bf)?){0,24})"
+    rf"(?: \(?(?:(?:on|for) )?(?:(?P<on>{_STEP})"
+    r"|(?P<whole>overall|final|th(?:e|is) (?:whole )?(?:solution|attempt)))\)?)?"
+    r"[*_\"'`# ]{0,4}(?:[:：=>|→–—-]|is\b(?::| that)?|(?=\r?\n))"
+    r"(?P<dressing>(?::[a-z]{1,9}_[a-z_]{1,20}:|\W|_|boxed|text(?:bf)?|verdict(?=\**:)){0,24})"
     r"(?:(?:(?:the|this) (?:final )?(?:answer|solution|attempt|draft) is |it is )?[*_]{0,2}"
     rf"(?:(?P<accept>{_ACCEPT})|(?P<revise>{_REVISE}))(?![^\W_])"
     r"(?:</verdict>|[*_\"'`”’\]}$.! \t\r|✅✔✓❌✗️]){0,16})?",
@@ -90,8 +91,15 @@ def _from_json(text: str) -> str:
 
 def _fields(text: str) -> list[_Field]:
     fields = [_Field(_verdict(match), match) for match in _FIELD.finditer(text)]
-    # "Conclusion:" may open any sentence. Only a field that is called a verdict counts when it can't be read.
-    return [field for field in fields if field.match["verdict"] or field.verdict != "invalid"]
+    last = max((place for place, field in enumerate(fields) if field.match["verdict"]), default=-1)
+
+    def counts(place: int, field: _Field) -> bool:
+        if not field.match["verdict"]:  # A word such as "Conclusion:" may open any sentence.
+            return place > last and field.verdict != "invalid"
+        is_heading = "\n" in field.match["dressing"] and field.verdict == "invalid" and not field.match["accept"]
+        return place == last or not is_heading
+
+    return [field for place, field in enumerate(fields) if counts(place, field)]
 
 
 def _verdict(field: re.Match[str]) -> Verdict:
@@ -100,7 +108,9 @@ def _verdict(field: re.Match[str]) -> Verdict:
     if field["revise"] or (crosses and not field["accept"]):
         return "invalid" if _OPTIONS.match(rest) else "revise"
     if field["accept"]:
-        ends = not rest or not rest[0].isalnum() or re.search(r"[.!]\W*$", field[0]) or re.match("as is|because", rest)
+        ends = (
+            not rest or not rest[0].isalnum() or re.search(r"[.!✅✔✓]\W*$", field[0]) or re.match("as is|because", rest)
+        )
         hedged = _HEDGE.search(re.split(r"[.!] ", rest)[0]) or _OPTIONS.match(rest)
         return "accept" if ends and not (hedged or crosses) else "invalid"
     return "accept" if ticks and (not rest or "\n" in field["dressing"].lstrip()) else "invalid"
@@ -109,12 +119,12 @@ def _verdict(field: re.Match[str]) -> Verdict:
 def _decide(text: str, fields: list[_Field]) -> tuple[Verdict, list[_Field]]:
     """The verdict on the whole draft, and the fields that give it: final ones, else those that are not on a step."""
     steps = [step.start() for step in _NAMES_STEP.finditer(text)]
-    goes_on = bool(fields and text[fields[-1].match.end() :].strip())
+    goes_on = bool(fields and _SCORE.sub("", text[fields[-1].match.end() :]).strip())
 
     def on_step(match: re.Match[str]) -> bool:
         between_steps = bool(steps) and steps[0] <= match.start() and match.end() <= steps[-1]
         line = text.rfind("\n", 0, match.start()) + 1
-        beside_step = _NAMES_STEP.match(text, line) and (len(fields) > 1 or (match["step"] and goes_on))
+        beside_step = _NAMES_STEP.match(text, line) and (len(fields) > 1 or goes_on)
         return bool(match["on"] or beside_step or between_steps)
 
     final = [field for field in fields if any(field.match.group("final", "late", "whole"))]

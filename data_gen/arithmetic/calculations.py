@@ -19,7 +19,7 @@ from data_gen.arithmetic.program import Program, Unreadable, execute
 from data_gen.arithmetic.tokens import Token, find_tokens, numeral_value
 
 _NAMED = re.compile(rf"(?<!per )(?<!each )(?<!every )(?<!\ba )\b{LABEL} #?\Z", re.IGNORECASE)
-_LABELLED = re.compile(r"(?:(?:^|\n)\W*(?P<word>[A-Z][a-z]+ )?|(?P<sign>#))\Z")
+_LABELLED = re.compile(r"(?:(?:^|\n)\W*(?P<word>[A-Z][a-z]+ )?|(?P<sign>#|\b(?i:for|on|in|at|during) [a-z]+ ))\Z")
 _MOST_TOKENS = 80
 _HIGHEST_POWER = 12
 
@@ -204,6 +204,8 @@ def _calculation(
     end = result.end if result else end
     words = text[start:end] + re.split(r",(?! 000)|[.\n]| (?:in|for|on|to|of|after|over) ", text[end : end + 24])[0]
     wrong = not _agrees(value, stated, result, "/" in expression or right.equals != "=", "%" in words)
+    if wrong and not result and "/" in expression and any("." in number.text for number in right.numbers):
+        wrong = abs(value - stated) * 200 > abs(value)  # "10/3 + 1 = 3.33 + 1" is rounded on the way.
     if wrong:
         names_a_share = _is_fraction(left) and (value < 1 <= stated or text.endswith("by ", 0, start))  # "3/4 = $15".
         if left.doubtful or right.doubtful or names_a_share or is_part(text, start):
@@ -277,7 +279,7 @@ def evaluate(expression: str) -> tuple[Program, Fraction | None]:
     if re.fullmatch(r"\(*[\d.]+\)*", expression):
         return (), Fraction(expression.strip("()"))
     if expression.count("^") and not _is_impossible(expression):
-        expression = re.sub(r"([\d.]+|\([^()]*\)) \^ \(?(-? ?\d+)\b(?!\.)", _product, expression)
+        expression = re.sub(r"([\d.]+|\([^()]*\)) \^ (\()?(-? ?\d+)\b(?!\.)(?(2)\))", _product, expression)
     try:
         program = parse(expression, [])
         return program, execute(program, [])[-1]
@@ -286,8 +288,8 @@ def evaluate(expression: str) -> tuple[Program, Fraction | None]:
 
 
 def _product(power: re.Match[str]) -> str:
-    times = int(power[2].replace(" ", ""))
+    times = int(power[3].replace(" ", ""))
     if not 1 <= abs(times) <= _HIGHEST_POWER:
         return power[0]
     product = " * ".join([power[1]] * times) if times > 0 else " / ".join(["1", *[power[1]] * -times])
-    return f"({product}" if "^ (" in power[0] else f"({product})"
+    return f"({product})"

@@ -31,7 +31,8 @@ _SUBJECT_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _GOES_ON = re.compile(
-    r"\**%? ?(?:[-+*/×÷x] ?[$(]*\d|(?:\w+ )?(?:(?:more|less|fewer) than|times|plus|minus|short)\b|of (?!the)|:\d)"
+    r"\**%? ?(?:[-+*/×÷x] ?[$(]*\d|of (?!the)|:\d"
+    r"|(?:\w+ )?(?:(?:more|less|fewer) than|times|plus|minus|short|square|cubic)\b)"
 )
 _COUNTED = re.compile(rf" (?!which|that)([a-z]{{3}})[a-z]*,? ?(?:{EQUALS}|{YIELDS})")
 
@@ -48,6 +49,8 @@ def states_result(text: str, start: int, left: Sequence[Token], right: Sequence[
     if _SUBJECT_BEFORE.search(text[max(start - 30, 0) : start]) or _GOES_ON.match(text, end):
         return False
     if re.search(r"\d[-–]\d|\d x \d", written) and text[start - 2 : start].strip().isalpha():  # A range, or a size.
+        return False
+    if "leav" in text[last : right[0].start] and any(token.text == "/" for token in left):  # A remainder.
         return False
     unit, counted = _COUNTED.match(text, last), re.match(r" (?!dol|and|for|per|eac)([a-z]{3})", text[end : end + 4])
     if not re.search(r"\bof\b|half", written, re.IGNORECASE):

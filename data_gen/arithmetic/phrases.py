@@ -16,18 +16,26 @@ _PHRASES = {
     "A - B": [
         "(?:subtract(?:ing)?|tak(?:e|ing)(?: away)?) B (?:away )?from A",
         "B (?:less than|fewer than|subtracted from) A",
+        "A less B",
     ],
     "A ~ B": ["difference (?:between|of) A and B"],  # The smaller from the larger.
-    "A * B": ["product of A and B", "multiply(?:ing)? A (?:by|and|with) B", "A (?:groups|lots|sets) of B", _SHARE],
+    "A * B": [
+        "product of A and B",
+        "multiply(?:ing)? A (?:by|and|with) B",
+        "A (?:(?:groups|lots|sets) of|multiplied with) B",
+        _SHARE,
+    ],
     "A / B": [
         "quotient of A and B",
+        "A over B",
         "divid(?:e|ing) A by B",
-        r"A (?:split|divided|shared) (?:\w+ly )?(?:among|between) B",
+        r"A (?:split|divided|shared) (?:\w+ly )?(?:among|between|into) B",
     ],
     "A / 2": ["(?:one |a )?half (?:of )?(?:the )?A", "halving A"],
     "A / 3": ["a third of (?:the )?A"],
     "A / 4": ["(?:a|one) (?:quarter|fourth) of (?:the )?A"],
-    "A * 2": ["(?:twice|double|doubling)(?: of)? A", "A doubled"],
+    "A * 0.75": ["three quarters of (?:the )?A"],
+    "A * 2": ["(?:twice|double|doubling)(?: of| as m(?:any|uch) as)? A", "A doubled"],
     "A * 3": ["(?:thrice|triple|tripling)(?: of)? A", "A tripled"],
     "A ^ 2": ["A squared", "square of A"],
     "A ^ 3": ["A cubed", "cube of A"],
@@ -37,7 +45,7 @@ _UNIT = r"(?: (?!times|more|less|fewer|and|or|is|squared|cubed|percent|doubled|t
 _RESULT = rf",? ?(?:{EQUALS}|{YIELDS}) ?{_NUMBER.format('C')}"
 _CUE = re.compile(
     r"(?:half|halving|twice|doubl|thrice|tripl|squar|cube|sum|total of|add|subtract|tak|than|differen|product|multipl"
-    r"|quotient|divi|split|shared|plus|minus|times|together|(?:group|lot|set|third|quarter|th)s? of|% of)"
+    r"|quotient|divi|split|shared|plus|minus|times|\d (?:less|over|of) |(?:group|lot|set|third|quarter|th)s? of|% of)"
 )
 _OUTLINE = re.compile(rf"\x01\x02*[*%]*(?: [a-z]{{2,20}}){{0,2}},? ?(?:{EQUALS}|{YIELDS}) ?\**[$€£]?\x01")
 _IN_SIGNS = re.compile(r"[-+*/x×÷] ?\$?[\d.,]{1,30} ?=")
@@ -55,7 +63,7 @@ def find_phrases(text: str) -> Iterator[tuple[list[Token], Token, int]]:
 def _phrases(sentence: str, offset: int) -> Iterator[tuple[list[Token], Token, int]]:
     masked, values = list(sentence.replace("\x01", " ")), {}
     for number in find_numbers(sentence):
-        if sentence.startswith(("one half", "one quarter"), number.start):
+        if sentence.startswith(("one half", "one quarter", "three quarters of"), number.start):
             continue
         masked[number.start : number.end] = "\x01".ljust(number.end - number.start, "\x02")
         values[number.start] = number.value

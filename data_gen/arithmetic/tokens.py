@@ -12,9 +12,10 @@ from data_gen.arithmetic.operators import SIGNS
 
 SPELLINGS = SIGNS | {"x": "*", "X": "*", "^": "^", "**": "^"}
 """The operators of prose, which has powers too."""
-EQUALS = r"=|≈|\\approx|equals?\b(?: to\b)?|is (?:equal|equivalent) to\b"
+EQUALS = r"==?|≈|\\approx|equals?\b(?: to\b)?|is (?:equal|equivalent) to\b"
 YIELDS = (
-    r"(?:, ?)?(?:(?:which|that) (?:equals|is equal to)|(?:(?:which|that) )?(?:is|(?:would|will) be|makes|making|yields"
+    r"(?:, ?)?(?:→|(?:which|that) (?:equals|is equal to)"
+    r"|(?:(?:which|that) )?(?:is|(?:would|will) be|makes?|making|yields"
     r"|(?:gives|giving|leaves|leaving)(?: (?:us|you|him|her|them))?(?: with)?|(?:comes|works)(?: out)? to|results in)"
     r"|(?:we|you|to) (?:get|obtain))(?: a total of)?(?: (?:about|approximately|roughly|exactly|just))?"
 )
@@ -24,6 +25,7 @@ _WORDS = "|".join(spelling for spelling in SPELLINGS if spelling[0].isalpha())
 _SYMBOLS = "|".join(re.escape(s) for s in sorted(SPELLINGS, key=len, reverse=True) if s != "-" and not s[0].isalpha())
 _TOKEN = re.compile(
     rf"(?P<skip>[^\S\n]+|{ANNOTATION.pattern}|\s(?=\s{{0,12}}&?=)|(?<!\d)\([^\W\d][^\d()=+*\n]{{2,40}}\)"
+    r"|(?<![^\n])\([a-h]\) "
     r"|\\(?:text|mathrm) ?\{[^{}\d=]{0,50}\}(?:\^\{?[23]\}?)?|\\(?:left|right|boxed|mathbf|textbf|text|mathrm)\b"
     r"|(?<![\d)])(?<![\d)] )\*\*|\*\*(?! ?[\d(])|(?:(?<=[a-z]{2})|(?<=[ \d]m))(?:\^\{?[23]\}?|(?<=m)[23]\b)"
     r"|\\[()\[\]$,;! ]|[$€£¢°'’\"&]|/ ?(?=[^\W\d]{2}|[hsmgL]\b))"

@@ -17,6 +17,8 @@ FORMS = [
     "Final verdict: {}\nStep 1 verdict: correct\nStep 2 verdict: incorrect",
     "Step 1: fine. Verdict: correct\nStep 2: fine. Verdict: correct\n\nVerdict: {}",
     "Verdict on step 1: correct\nOverall: {}", "Verdict: {}\nStep 1 adds.\nStep 2 divides.", "Step 1 adds. Verdict: {}",
+    "## Final Verdict\n**Verdict: {}**", "### Final Verdict\nSee above.\n\nVerdict: {}", "Done, verdict: {}",
+    "Done (Verdict: {})", "Overall: correct.\nVerdict: {}", "My final verdict on this attempt: {}",
 ]  # fmt: skip
 
 
@@ -41,6 +43,7 @@ def test_a_verdict_in_any_dress(form):
         ("Step 1\nVerdict: incorrect\nStep 2\nVerdict: correct", "revise"),
         ("Step 1: Verdict: incorrect\nStep 2: Verdict: correct", "revise"),
         ("Step 1. Verdict: correct\nStep 2 adds the wrong numbers.", "invalid"),
+        ("Step 1 is fine. Verdict: correct\nThe total is wrong.", "invalid"),
         ("Verdict for step 1: correct", "invalid"),
         ("Verdict: correct\nBut see below.\nFinal verdict: partially correct", "invalid"),
         ("Verdict: correct the second step", "invalid"),
