@@ -10,9 +10,10 @@ import pytest
 from refiner import InputError
 from refiner.critics.prompted import parse_review
 from refiner.files import read_rows, read_yaml
-from refiner.review.wording import Unclear, understand
+from refiner.loop import make_turn
+from refiner.review.wording import read, to_feedback
 from refiner.tasks import BUILT_IN, load_task
-from refiner.types import Completion
+from refiner.types import Completion, Problem, Trace
 from tests.tasks.test_contract import rows_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))
@@ -85,8 +86,11 @@ def test_a_models_review_gets_a_verdict():
 
 
 def test_a_persons_words_name_a_step_that_exists_or_are_unclear():
-    task, steps, flaws = load_task("mwp"), ["48 + 15 = 63", "63 / 9 = 7"], []
-    for words in damaged("1 op", "the second step should multiply by 9", "#0 wrong operator; #1 extra step"):
-        with suppress(Unclear):
-            flaws += understand(task, steps, words, structured=True).flaws
-    assert {0, 1} <= {flaw.step for flaw in flaws} <= {0, 1, None}
+    task, problem, parts = load_task("mwp"), Problem(0, "48 pens and 15 more go in 9 boxes. How many in each?"), []
+    trace = Trace(problem, [make_turn(task, problem, "(48 + 15) / 9")])
+    for words in damaged(
+        "1 op", "the second step should multiply by 9", "#0 wrong operator; #1 extra step", "48-15=33"
+    ):
+        feedback = to_feedback(task, trace, words, read(task, trace, words))
+        parts += feedback.flaws + feedback.constraints
+    assert {0, 1} <= {part.step for part in parts} <= {0, 1, None}

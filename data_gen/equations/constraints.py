@@ -143,7 +143,10 @@ class _Change:
             return len(self.after.operations) > len(self.before.operations)
         if kind == "needed":
             shorter = len(self.after.operations) < len(self.before.operations)
-            return shorter and (step is None or not self.before.at(step) or not self.became(step))
+            if step is None or not self.before.at(step):
+                return shorter
+            others = _givens(one for one in self.before.operations if one.step != step)
+            return shorter and not self.became(step) and others <= _givens(self.after.operations)
         if kind == "step" and self.before.at(step):
             old, new = ([(one.op, one.sources) for one in ones] for ones in (self.before.at(step), self.became(step)))
             return (old == new) == wanted
@@ -172,6 +175,10 @@ class _Change:
         if constraint.step is not None and constraint.wanted and len(asked) == 1:
             return any(one.fits(asked[0]) for one in self.became(constraint.step))
         return all(any(one.fits(pattern) for one in operations) for pattern in asked)
+
+
+def _givens(operations: Iterable[Operation]) -> set[Fraction]:
+    return {number for operation in operations for number in operation.sources if number is not None}
 
 
 def _count(constraint: Constraint, operations: Iterable[Operation]) -> int:

@@ -9,13 +9,15 @@ from itertools import combinations, count, islice, permutations
 
 from data_gen.arithmetic.numbers import same_number
 from data_gen.arithmetic.operators import OPERATORS
-from data_gen.arithmetic.program import Given, Unreadable
+from data_gen.arithmetic.program import Given, Unreadable, execute
 from data_gen.equations.constraints import Working, patterns, unmet, working_of
 from data_gen.equations.trees import Node, Tree, leaves, size, to_program
 from data_gen.flaws import Constraint
 
 # What each edit costs. Changing a step is less than adding or dropping one, and an unused number is the likelier.
 _CHANGE, _RESHAPE, _REUSE = 2, 3, 1
+_DETOUR = 3
+"""For going below zero on the way, which a person seldom means."""
 _PER_UNMET = 4
 _MOST_TRIED = 4000
 _MOST_FOUND = 64
@@ -55,7 +57,7 @@ class _Search:
             if seen.get(tree, cost + 1) > cost:
                 seen[tree], failed = cost, self._failed(tree)
                 if failed == 0 and tree != self.draft:
-                    found[tree] = cost
+                    found[tree] = cost + _DETOUR * self._dips(tree)
                 elif failed is not None:
                     heappush(frontier, (cost + _PER_UNMET * failed, next(order), cost, tree))
 
@@ -86,6 +88,9 @@ class _Search:
         with suppress(Unreadable):
             return working_of(to_program(tree), self.numbers)
         return None
+
+    def _dips(self, tree: Tree) -> bool:
+        return any(value < 0 for value in execute(to_program(tree), self.numbers)[:-1])
 
     def _failed(self, tree: Tree) -> int | None:
         after = self._working(tree) if isinstance(tree, Node) else None
@@ -165,6 +170,6 @@ def _joins(group: frozenset[int], made: dict[frozenset[int], dict[Fraction, Tree
             operators = [op for op in OPERATORS if min(first) < min(second) or not OPERATORS[op].commutes]
             for left, one in made[first].items():
                 for right, other in made[second].items():
-                    for op in operators:
+                    for op in operators if min(left, right) >= 0 else ():
                         with suppress(ZeroDivisionError):
                             yield OPERATORS[op].apply(left, right), Node(op, one, other)

@@ -5,9 +5,10 @@ import json
 import socket
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Any, Literal
 
 import uvicorn
@@ -19,11 +20,12 @@ from pydantic import BaseModel, Field
 from refiner.files import write_atomic
 from refiner.files.disk import is_stream
 from refiner.records.traces import dump_trace
+from refiner.review.english.kinds import Unclear
 from refiner.review.session import Session, is_structured, open_session
 from refiner.review.store import store_beside
 from refiner.review.triage import Triage
-from refiner.review.view import token, view
-from refiner.review.wording import Unclear, understand
+from refiner.review.view import reading_view, token, view
+from refiner.review.wording import Reading, hint, read, to_feedback
 from refiner.runtime.terminal import plain
 from refiner.types import Feedback, Flaw, InputError, Problem, Stopped, Trace
 
@@ -44,29 +46,48 @@ class Shown(BaseModel):
     token: str
 
 
-class Verdict(Shown):
-    verdict: Literal["accept", "revise"]
+class Place(BaseModel):
+    row: int
+    """In the list of problems."""
+    turn: int | None = None
+
+
+class Said(Shown):
     flaws: list[Flaw] = Field([], max_length=50)
     step: int | None = None
-    """A step that was chosen without a kind of flaw."""
+    """The step that is chosen, which the words are about."""
     text: str = Field("", max_length=20_000)
 
 
+class Verdict(Said):
+    verdict: Literal["accept", "revise"]
+    without: list[str] = Field([], max_length=200)
+    """The parts of the reading that the person struck out."""
+
+
 def review_on_page(
-    refiner: "Refiner", problems: Iterable[Problem | Trace], out: Path, triage: Triage, port: int
+    refiner: "Refiner",
+    problems: Iterable[Problem | Trace],
+    out: Path,
+    triage: Triage,
+    port: int,
+    commands: Mapping[str, str] | None = None,
 ) -> None:
-    """Serve the page until Ctrl-C."""
+    """Serve the page until Ctrl-C. `commands` are what can be run next, by what they are for."""
     store = store_beside(out)
     if is_stream(out) or out.is_dir():
         raise InputError(f"--out must be a file, and {out} is not")
     if out.exists() and out.stat().st_size and not (store.exists() and store.stat().st_size):
         raise InputError(f"{out} exists and has no reviews beside it. Remove it, or choose another --out")
-    with _listen(port) as listener, open_session(refiner, problems, store, triage) as session:
-        server = uvicorn.Server(uvicorn.Config(_make_app(session, out), log_level="warning", proxy_headers=False))
+    with _listen(port) as listener, open_session(refiner, problems, store, triage, doubtful_first=True) as session:
+        app = _make_app(session, out, commands or {})
+        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False))
         with suppress(KeyboardInterrupt):
             print(f"Review at http://{HOST}:{listener.getsockname()[1]}/ (Ctrl-C stops)", file=sys.stderr, flush=True)
             server.run([listener])
         print(f"{session.done()} of {len(session.queue)} reviewed. Traces: {plain(str(out))}", file=sys.stderr)
+        for purpose, command in (commands or {}).items() if session.store.judged() else ():
+            print(plain(f"{purpose}:\n{indent(command, '  ')}"), file=sys.stderr)
 
 
 def _listen(port: int) -> socket.socket:
@@ -77,7 +98,7 @@ def _listen(port: int) -> socket.socket:
         raise InputError(f"can't listen on port {port}: {cause}. Choose another --port, or 0 for any") from None
 
 
-def _make_app(session: Session, out: Path) -> FastAPI:
+def _make_app(session: Session, out: Path, commands: Mapping[str, str]) -> FastAPI:
     """The page and its API. `out` is rewritten whenever the finished traces change."""
     app = FastAPI(openapi_url=None)
     app.middleware("http")(_guard)
@@ -108,29 +129,43 @@ def _make_app(session: Session, out: Path) -> FastAPI:
     @app.get("/api/state")
     def state() -> dict[str, Any]:
         with exclusive():
-            return view(session)
+            return view(session, out, commands)
+
+    @app.post("/api/reading")
+    def understand(said: Said) -> dict[str, Any]:
+        with exclusive():
+            trace = on_show(said)
+            return reading_view(session, _reading(session, trace, said) if trace else Reading())
 
     @app.post("/api/verdict")
     def judge(verdict: Verdict) -> dict[str, Any]:
         with exclusive():
             if trace := on_show(verdict):
                 session.judge(trace, _feedback(session, trace, verdict))
-            return view(session)
+            return view(session, out, commands)
 
-    @app.post("/api/undo")
-    def undo(shown: Shown) -> dict[str, Any]:
+    @app.post("/api/visit")
+    def visit(place: Place) -> dict[str, Any]:
         with exclusive():
-            on_show(shown)
-            if session.last_judged():
+            trace = dict(enumerate(session.listed())).get(place.row)
+            if trace is None or place.turn not in (None, *range(len(trace.turns))):
+                raise Unclear("There is no such draft.")
+            session.visit(str(trace.id), place.turn)
+            return view(session, out, commands)
+
+    @app.post("/api/{move}")
+    def act(move: Literal["undo", "redo", "skip", "leave", "restore"], shown: Shown) -> dict[str, Any]:
+        with exclusive():
+            trace = on_show(shown)
+            if move == "undo" and session.last_judged():
                 session.undo()
-            return view(session)
-
-    @app.post("/api/skip")
-    def skip(shown: Shown) -> dict[str, Any]:
-        with exclusive():
-            if trace := on_show(shown):
+            elif move == "redo" and session.can_redo():
+                session.redo()
+            elif move == "skip" and trace:
                 session.skip(trace)
-            return view(session)
+            elif move in ("leave", "restore") and trace:
+                session.leave_out(trace, move == "leave")
+            return view(session, out, commands)
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
@@ -164,14 +199,19 @@ async def _guard(request: Request, call_next: Callable[[Request], Awaitable[Resp
 def _feedback(session: Session, trace: Trace, verdict: Verdict) -> Feedback:
     if verdict.verdict == "accept":
         return Feedback("accept")
-    task, steps, words = session.task, trace.turns[-1].steps, verdict.text.strip()
-    if not {verdict.step, *(flaw.step for flaw in verdict.flaws)} <= {None, *range(len(steps))}:
+    task, reading = session.task, _reading(session, trace, verdict)
+    feedback = to_feedback(
+        task, trace, verdict.text, reading, step=verdict.step, chosen=verdict.flaws, without=verdict.without
+    )
+    wasted = is_structured(session.refiner) and session.revisions_left(trace)
+    if reading.unread and wasted and not (feedback.flaws or feedback.constraints):
+        raise Unclear(" ".join([*reading.remarks, hint(task), "Or clear the words, to ask for any other draft."]))
+    return feedback
+
+
+def _reading(session: Session, trace: Trace, said: Said) -> Reading:
+    if not {said.step, *(flaw.step for flaw in said.flaws)} <= {None, *range(len(trace.turns[-1].steps))}:
         raise Unclear("The draft has no such step.")
-    if any(flaw.kind not in task.kinds for flaw in verdict.flaws):
+    if any(flaw.kind not in session.task.kinds for flaw in said.flaws):
         raise Unclear("The task has no such kind of flaw.")
-    if not verdict.flaws:
-        return understand(task, steps, words, structured=is_structured(session.refiner), step=verdict.step)
-    *others, last = verdict.flaws
-    if words and last.kind in task.hinted:
-        return Feedback.of([*others, Flaw(last.kind, last.step, words)])
-    return Feedback("revise", words, tuple(verdict.flaws)) if words else Feedback.of(verdict.flaws)
+    return read(session.task, trace, said.text, said.step, said.flaws)

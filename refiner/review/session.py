@@ -21,12 +21,14 @@ if TYPE_CHECKING:
 log = logging.getLogger("refiner")
 
 DRAFT_AHEAD = 8
+RANK_AHEAD = 32
 
 
 class Session:
     """The person judges a problem from its first draft on, so each trace has one judge, whom its notes name.
 
-    With `doubtful_first`, the drafts that are already there are shown in the order of the critic's `p_wrong`.
+    With `doubtful_first`, drafts are shown in the order of the critic's `p_wrong`: all of them if they were
+    recorded, and `RANK_AHEAD` at a time if a frozen model is still to write them.
     """
 
     def __init__(
@@ -49,14 +51,14 @@ class Session:
         begun = [key for key in store.begun() if key in traces]
         if triage:
             traces = {key: traces.pop(key) for key in begun} | self._sort_out(traces, triage)
-        elif doubtful_first and Traits.of(refiner.critic).threshold is not None:
-            traces = self._by_doubt(traces)
         self.queue = traces
         """The person's problems, finished or not, as they are listed."""
         self._ahead = list(dict.fromkeys([*begun, *traces]))
         """The same, as they are shown: the one in hand first, and those that were put off last."""
-        for key in store.later:
-            self._put_last(key)
+        scores = Traits.of(refiner.critic).threshold is not None
+        recorded = all(trace.turns for trace in traces.values())
+        self._ranks = doubtful_first and scores and not triage and (recorded or not is_structured(refiner))
+        self._rank()
 
     def current(self) -> Trace | None:
         """The trace whose last draft is to be judged now, or None when all is done."""
@@ -65,7 +67,11 @@ class Session:
         while trace := next(self._open(), None):
             if _awaits_verdict(trace):
                 return trace
-            self.waiting(1 if trace.turns else DRAFT_AHEAD)
+            if trace.turns:
+                self.waiting(1)
+            else:
+                self.waiting(RANK_AHEAD if self._ranks else DRAFT_AHEAD)
+                self._rank()
         return None
 
     def waiting(self, limit: int) -> list[Trace]:
@@ -133,6 +139,8 @@ class Session:
         trace = self.queue.get(str(trace.id), trace)
         notes = [note for note in trace.notes if note != LEFT_OUT] + [LEFT_OUT] * out
         self._record("leave", replace(deepcopy(trace), notes=notes))
+        if not out:
+            self.visit(str(trace.id))
 
     def visit(self, key: str, turn: int | None = None) -> None:
         """Show a draft of any problem: by default the one that it ended on. Nothing changes until it is judged."""
@@ -142,10 +150,14 @@ class Session:
             return
         self._put_first(key)
         trace = self.queue[key]
-        if trace.error or not (trace.stop_reason or _awaits_verdict(trace)):
+        if not (trace.stop_reason or _awaits_verdict(trace)) or (trace.error and not trace.turns):
             self._draft([trace])
         if trace.turns:
             self._visited = before_verdict(trace, len(trace.turns) - 1 if turn is None else turn)
+
+    def listed(self) -> list[Trace]:
+        """The person's problems, then those that the critic settled."""
+        return [*self.queue.values(), *self.settled.values()]
 
     def done(self) -> int:
         return sum(not _is_open(trace) for trace in self.queue.values())
@@ -183,12 +195,14 @@ class Session:
         for trace, feedback in zip(fresh, _suggestions(self.refiner.critic, fresh), strict=True):
             self._suggested[str(trace.id), trace.turns[-1].text] = feedback
 
-    def _by_doubt(self, traces: dict[str, Trace]) -> dict[str, Trace]:
-        """Only once every problem has a draft, so that a restart does not favour those that were drafted ahead."""
-        if not all(trace.turns for trace in traces.values()):
-            return traces
-        self._suggest([before_verdict(trace, 0) for trace in traces.values()])
-        return dict(sorted(traces.items(), key=lambda item: -(self.doubt(item[1]) or 0)))
+    def _rank(self) -> None:
+        """Put what is drafted in the order of doubt, after what was begun and before what was put off."""
+        if self._ranks:
+            self._suggest([before_verdict(trace, 0) for trace in self.queue.values() if trace.turns])
+            self.queue = dict(sorted(self.queue.items(), key=lambda item: -(self.doubt(item[1]) or 0)))
+            self._ahead = list(dict.fromkeys([*(key for key in self.store.begun() if key in self.queue), *self.queue]))
+        for key in self.store.later:
+            self._put_last(key)
 
     def _refine(self, traces: list[Trace], critic: Critic | None) -> Iterator[Trace]:
         """With no critic, the loop stops where a verdict is needed."""

@@ -3,16 +3,17 @@
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from rich.console import Console
 from rich.text import Text
 
-from data_gen.flaws import render_flaws
 from refiner.evaluation.changes import mark_changes
+from refiner.review.english.kinds import kind_label
+from refiner.review.following import missed
 from refiner.review.session import Session, ending, is_structured, open_session
 from refiner.review.triage import Triage
-from refiner.review.wording import Unclear, kind_label, understand
+from refiner.review.wording import hint, label, read, to_feedback
 from refiner.runtime.terminal import has_prose, plain
 from refiner.tasks.base import Task
 from refiner.types import Feedback, Problem, Stopped, Trace
@@ -21,18 +22,24 @@ if TYPE_CHECKING:
     from refiner.pipeline import Refiner
 
 HELP = """\
-  Enter       accept the draft
+  Enter, ok   accept the draft
   STEP KIND   name a flaw, as in `0 {kind}`. The start of a word will do; `;` joins flaws, `:` adds a hint
-  any words   say what is wrong
+  any words   say what is wrong, or what it should be
   x           wrong, with no reason given
   c           give the critic's verdict
-  u           undo the last verdict
+  s           leave this problem for later
+  leave out   leave it out for good
+  u           undo
   q           quit, keeping all that is done
 Kinds of flaw:"""
+ASK = "Enter accepts, or say what is wrong (? helps) > "
+SEND = "Enter sends this, or say it another way (? helps) > "
+
+Move = Literal["undo", "later", "leave"]
 
 
 class _Terminal:
-    """`structured` is for a generator that understands only flaws."""
+    """`structured` is for a generator that understands no free words."""
 
     def __init__(self, task: Task, *, structured: bool) -> None:
         self.task, self.structured = task, structured
@@ -43,60 +50,67 @@ class _Terminal:
         self.say("")
         self.say(f"Problem {trace.id}" + (f", revision {revision}" if revision else "") + progress, "bold")
         self.say(trace.problem.question)
+        scores = dict(enumerate(suggested.step_scores or ())) if suggested else {}
         for index, pieces in enumerate(mark_changes(trace.turns[max(revision - 1, 0)].steps, turn.steps)):
             marked = ((plain(text), "bold yellow" if changed else "") for text, changed in pieces)
-            self._console.print(Text.assemble((f"  #{index}  ", "cyan"), *marked))
+            score = f"  ({scores[index]:.0%})" if index in scores else ""
+            self._console.print(Text.assemble((f"  #{index}  ", "cyan"), *marked, (score, "magenta")))
         if not turn.steps or has_prose(turn):
             self.say(f"As written: {turn.text.strip() or '(nothing)'}", "dim")
         self.say(f"Answer: {'none' if turn.answer is None else turn.answer}{' (cut off)' * turn.cut_off}", "bold")
-        if suggested and suggested.verdict != "invalid":
+        if miss := missed(trace, revision):
+            self.say(miss, "yellow")
+        if suggested:
             opinion = "accept" if suggested.verdict == "accept" else suggested.text or "revise"
             score = "" if suggested.p_wrong is None else f", {suggested.p_wrong:.0%} likely wrong"
             self.say(f"Critic: {opinion}{score}. Type c to agree.", "magenta")
 
-    def ask(self, trace: Trace, suggested: Feedback | None) -> Feedback | None:
-        """The person's verdict on the last draft, or None if they want to undo the one before."""
+    def ask(self, trace: Trace, suggested: Feedback | None) -> Feedback | Move:
+        """The person's verdict on the last draft. At a terminal, free words are sent once their reading is approved."""
+        pending: Feedback | None = None
         while True:
-            match (line := self._read()).lower():
+            match (line := self._read(SEND if pending else ASK)).lower():
                 case "":
-                    return Feedback("accept")
+                    return pending or Feedback("accept")
                 case "q" | "quit":
                     raise Stopped("You quit the review.")
                 case "u" | "undo":
-                    return None
+                    return "undo"
+                case "s" | "skip" | "later":
+                    return "later"
+                case "leave out":
+                    return "leave"
                 case "?" | "help":
                     self._help()
-                case "x":
-                    return Feedback("revise")
-                case "c" if suggested and suggested.verdict != "invalid":
+                case "c" if suggested:
                     return Feedback(suggested.verdict, suggested.text, suggested.flaws)
                 case "c":
                     self.say("The critic has no verdict on this draft.", "yellow")
                 case _:
-                    if feedback := self._understand(trace, line):
-                        return feedback
+                    pending, final = self._understand(trace, line)
+                    if pending and final:
+                        return pending
 
     def say(self, text: str, style: str = "", end: str = "\n") -> None:
         self._console.print(Text(plain(text), style), end=end)
 
-    def _understand(self, trace: Trace, line: str) -> Feedback | None:
-        """None asks again, which a pipe can't answer: its next line is meant for the next draft."""
-        try:
-            feedback = understand(self.task, trace.turns[-1].steps, line, structured=self.structured)
-        except Unclear as unclear:
-            if sys.stdin.isatty():
-                self.say(f"{unclear} Type x to ask for a revision with no reason.", "yellow")
-                return None
-            outcome = "Asking for a revision with no flaw named." if self.structured else "Sent as it is."
-            self.say(f"{unclear} {outcome}", "yellow")
-            return Feedback("revise", line)
-        if feedback.flaws:
-            self.say(f"Understood: {render_flaws(feedback.flaws)}", "green")
-        return feedback
+    def _understand(self, trace: Trace, line: str) -> tuple[Feedback, bool]:
+        """The feedback, and whether it needs no approval. A pipe's next line is for the next draft."""
+        reading = read(self.task, trace, line)
+        if reading.accepts:
+            return Feedback("accept"), True
+        if reading.parts:
+            self.say(f"Understood: {'; '.join(map(label, reading.parts))}", "green")
+        for caution in reading.cautions(structured=self.structured):
+            self.say(caution, "yellow")
+        if reading.unread and not reading.parts and self.structured:
+            self.say(f"{hint(self.task)} As it is, this asks for a revision with no flaw named.", "yellow")
+        final = reading.short or not (reading.parts or reading.unread) or not sys.stdin.isatty()
+        return to_feedback(self.task, trace, line, reading), final
 
-    def _read(self) -> str:
+    def _read(self, prompt: str) -> str:
         try:
-            self.say("Enter accepts, or say what is wrong (? helps) > ", "dim", end="")
+            self.say(prompt, "dim", end="")
             line = sys.stdin.readline()
         except KeyboardInterrupt:
             line = ""
@@ -152,12 +166,18 @@ def review_in_terminal(
 
 def _take_verdict(session: Session, terminal: _Terminal, trace: Trace, yielded: set[str]) -> None:
     suggested = session.suggestion(trace)
-    terminal.show(trace, suggested, f" ({session.done()} of {len(session.queue)} done)")
-    while (feedback := terminal.ask(trace, suggested)) is None:
+    left = session.revisions_left(trace)
+    terminal.show(trace, suggested, f" ({session.done()} of {len(session.queue)} done), revisions left: {left}")
+    while (answer := terminal.ask(trace, suggested)) == "undo":
         if (last := session.last_judged()) and str(last.id) not in yielded:
             session.undo()
             return
         terminal.say("There is nothing to undo: earlier problems are already written.", "yellow")
-    session.judge(trace, feedback)
-    if (judged := session.revised(trace)).stop_reason:
-        terminal.say(ending(judged))
+    if isinstance(answer, Feedback):
+        session.judge(trace, answer)
+        if (judged := session.revised(trace)).stop_reason:
+            terminal.say(ending(judged))
+    elif answer == "later":
+        session.skip(trace)
+    else:
+        session.leave_out(trace)

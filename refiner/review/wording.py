@@ -1,167 +1,192 @@
-"""From what a person typed to feedback: a short form such as `0 operator`, or free words."""
+"""From what a person chose and typed to feedback, by way of a reading that they can see and change."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
-from data_gen.arithmetic.numbers import find_numbers
-from data_gen.flaws import parse_flaws
+from data_gen.arithmetic.notation import parse, write_working
+from data_gen.arithmetic.program import Unreadable
+from data_gen.equations.constraints import describe, flaws_of
+from data_gen.equations.drafts import numbers_in
+from data_gen.flaws import parse_flaws, render_flaws
+from refiner.generators.constrained import unmet, working
+from refiner.review.english.kinds import Unclear, guess_flaws, kind_label, named_step, short_forms
+from refiner.review.english.requests import read_request
+from refiner.review.following import asked_by
 from refiner.tasks.base import Task
-from refiner.types import Feedback, Flaw
+from refiner.types import Constraint, Feedback, Flaw, Trace
 
-# The first word of a line stands for the others, in the person's words and in the task's `kinds` alike.
-_SYNONYMS = """
-operator operation sign plus minus add addition sum subtract subtraction multiply multiplication times product divide
-    division
-operand number value quantity figure amount
-swapped swap reverse order backwards flip flipped switch
-implausible unlikely impossible negative fraction
-missing forgot forget lack omit omitted skip skipped incomplete unfinished absent
-extra unnecessary unneeded needless redundant superfluous remove delete drop
-calculation arithmetic miscalculate miscalculation compute computation math
-invalid illogical logic follow unsupported unjustified
-contradiction contradict opposite against violate conflict
-misalignment misaligned irrelevant unrelated topic
-knowledge synonym implicit
-link connection connect category
-"""
-_FILLER_WORDS = """
-a an and are as at be been but by do does for from has have in instead is it its line need no not of on one or should so
-step than that the there this to use used uses was what which with wrong you
-"""
-_FILLER = frozenset(_FILLER_WORDS.split())
-_ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1, "final": -1}
+MOST_READ = 2000
+"""Characters. Longer words are kept and passed on, but not read."""
 
-_SHORT = re.compile(r"(?:#?\s*(\d{1,4})\b[\s:]*)?([a-z_ ]*?)\s*(?::\s*(.+)|\((.*)\))?", re.IGNORECASE)
-_STEP = re.compile(rf"(?:#|\b(?:step|line)\s*#?)\s*(\d{{1,4}})\b|\b({'|'.join(_ORDINALS)})\s+(?:step|line)\b")
-_CLAUSE = re.compile(r";|\bbut\b|[.!?]\s")
-_PRAISE = re.compile(r"\b(?:is|are|looks?|seems?)\s+(?:fine|right|correct|ok|okay|good)\W*$")
-_SIGN = re.compile(r"(?<!\S)[-+*/×÷](?![^\s,.])")
+_YES = (
+    r"ok(?:ay)?|k|y|ye[sp]|yeah|yup|good|fine|right|correct|lgtm|accept(?:ed)?|approved?|perfect|great|nice|sure"
+    r"|agreed?|alright|exactly|true|spot on|well done|ship it|checks out|works"
+    r"|no (?:problem|error|issue|mistake|change)s?|nothing (?:wrong|to (?:fix|change|add))|\+1|[✓✔✅👍]"
+)
+_NO = r"x|n|no|nope|nah|wrong|incorrect|bad|false|reject(?:ed)?|revise|(?:try )?again|not (?:right|correct|ok|good)"
+_CHATTER = (
+    r"looks?|seems?|all|it|its|that|thats|this|'s|is|are|the|one|answer|steps|everything|very|to|by|me|i|now|thanks?|you"
+    r"|job|work|needed|and|here|think|draft|solution"
+)
+_REWRITE = re.compile(r"\b(?:should (?:be|say|read)|write|change (?:it|this) to)\b:?\s*(.+)", re.IGNORECASE | re.DOTALL)
+_REPLACE = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(?:replace|change|swap) (?P<old>.+?) (?:with|to|for|by) (?P<new>.+)",
+        r"(?:it should be |it'?s |use |say )?(?P<new>.+?),? (?:instead of|rather than|not) (?P<old>.+)",
+        r"(?P<old>.+?) (?:should be|->) (?P<new>.+)",
+    )
+]
+_ONLY_PRAISE = "These words accept, but what is chosen asks for a revision."
+_SAME_KIND = {
+    "wrong_first_operand": "wrong_operand",
+    "wrong_second_operand": "wrong_operand",
+    "miscalculation": "wrong_result",
+    "implausible_value": "wrong_answer",
+}
+"""A kind of flaw in equations, as the tasks in sentences name it."""
 
-
-class Unclear(ValueError):
-    """The words name no flaw, or could mean several. The message says what to add."""
-
-
-def kind_label(kind: str) -> str:
-    return kind.replace("_", " ")
+Part = Constraint | Flaw
 
 
-def understand(task: Task, steps: Sequence[str], words: str, *, structured: bool, step: int | None = None) -> Feedback:
-    """Feedback that asks for a revision. `step` is one that was pointed at.
+@dataclass
+class Reading:
+    """How a person's words were understood."""
 
-    Free words stay as they are, unless the generator is `structured` and needs them as flaws.
-    """
-    words = words.strip()
-    flaws = parse_flaws(words, task.kinds) or _short_forms(task.kinds, words)
-    if flaws:
-        feedback = Feedback.of(replace(flaw, step=step) if flaw.step is None else flaw for flaw in flaws)
-    elif structured and words:
-        feedback = Feedback("revise", words, _guess(task, steps, words, step))
-    else:
-        feedback = Feedback("revise", words if step is None else f'In "{steps[step]}": {words or "this is wrong."}')
-    for flaw in feedback.flaws:
-        if flaw.step is not None and flaw.step >= len(steps):
-            raise Unclear(f"There is no step #{flaw.step}." + (f" The last is #{len(steps) - 1}." if steps else ""))
-    return feedback
+    accepts: bool = False
+    parts: list[Part] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """What they wrote that was not understood."""
+    remarks: list[str] = field(default_factory=list)
+    short: bool = False
+    """The words are no more than the names of flaws."""
+
+    def cautions(self, *, structured: bool) -> list[str]:
+        """All that the person should know beside the parts. A `structured` generator reads no words."""
+        fate = "The trained generator can't use these words." if structured else "Your words are passed on as they are."
+        quoted = ", ".join(f"“{words[:200]}”" for words in self.unread)
+        return [*self.remarks, *([f"Not understood: {quoted}. {fate}"] if self.unread else [])]
 
 
-def _short_forms(kinds: Mapping[str, str], words: str) -> list[Flaw] | None:
-    """Flaws such as `#1 miss: a hint; 0 first`, or None if any part is something else."""
-    flaws = []
-    for part in filter(None, (" ".join(part.split()) for part in words.split(";"))):
-        match = _SHORT.fullmatch(part)
-        typed = kind_label(match[2]).lower().split() if match else []
-        vague = set(typed) <= _FILLER and "_".join(typed) not in kinds
-        if not match or vague or (match[1] is None and len(match[2]) < 4):
-            return None
-        named = [kind for kind in kinds if set(typed) <= set(kind.split("_"))] or [
-            kind for kind in kinds if all(any(word.startswith(start) for word in kind.split("_")) for start in typed)
+def label(part: Part) -> str:
+    return render_flaws([part]) if isinstance(part, Flaw) else describe(part)
+
+
+def read(task: Task, trace: Trace, words: str, step: int | None = None, chosen: Sequence[Flaw] = ()) -> Reading:
+    """What the words ask of the trace's last draft. `step` is one that was pointed at, and `chosen` are flaws."""
+    words, turn = words.strip(), trace.turns[-1]
+    if len(words) > MOST_READ:
+        return Reading(unread=[words])
+    if _says_only(_YES, words) and not re.match(r"correct (?:it|th)", words.lower()):
+        return Reading(accepts=True) if step is None and not chosen else Reading(remarks=[_ONLY_PRAISE])
+    if not words or _says_only(_NO, words):
+        return Reading()
+    if chosen and chosen[-1].kind in task.hinted:
+        return Reading(parts=[replace(chosen[-1], hint=words)], short=True)
+    try:
+        reading = _short(task, words, step, len(turn.steps)) or _free(task, trace, words, step)
+    except Unclear as unclear:
+        return Reading(unread=[words], remarks=[str(unclear)])
+    if absent := [part for part in reading.parts if part.step is not None and part.step >= len(turn.steps)]:
+        last = f" The last is #{len(turn.steps) - 1}." if turn.steps else ""
+        return Reading(unread=[words], remarks=[f"There is no step #{absent[0].step}.{last}"])
+    asked = [part for part in reading.parts if isinstance(part, Constraint)]
+    if asked and asked == reading.parts and not unmet(trace.problem, turn, asked, turn):
+        reading.remarks.append("The draft already does this.")
+    return reading
+
+
+def hint(task: Task) -> str:
+    """What to say instead of words that were not understood."""
+    content = "an operation, a number, the answer or the steps; or " if task.arithmetic else ""
+    return f"No kind of flaw was understood. Name {content}one of: {', '.join(map(kind_label, task.kinds))}."
+
+
+def to_feedback(
+    task: Task,
+    trace: Trace,
+    words: str,
+    reading: Reading,
+    *,
+    step: int | None = None,
+    chosen: Sequence[Flaw] = (),
+    without: Collection[str] = (),
+) -> Feedback:
+    """Feedback that asks for a revision, with the flaws that were `chosen`, and `without` the parts of these labels."""
+    words, problem, turn = words.strip(), trace.problem, trace.turns[-1]
+    parts = [part for part in reading.parts if label(part) not in without]
+    named = (part for part in parts if isinstance(part, Flaw))
+    flaws = list({(flaw.kind, flaw.step): flaw for flaw in (*chosen, *named)}.values())
+    asked = [part for part in parts if isinstance(part, Constraint)]
+    if step is not None and not asked and all(flaw.step != step for flaw in flaws):
+        asked.append(Constraint("step", step, wanted=False))
+    if not asked and flaws and (reading.short or not words):
+        return Feedback.of(flaws)
+    implied = [flaw for constraint in asked for flaw in flaws_of(constraint, working(problem, turn))]
+    if asked:
+        asked += [constraint for flaw in flaws for constraint in asked_by(flaw, problem, turn)]
+    flaws += _in_kinds_of(task, implied)
+    if step is not None and all(flaw.step != step for flaw in flaws):
+        words = f'In "{turn.steps[step]}": {words or "this is wrong."}'
+    return Feedback("revise", words, tuple(dict.fromkeys(flaws)), constraints=tuple(dict.fromkeys(asked)))
+
+
+def _says_only(verdict: str, words: str) -> bool:
+    rest, count = re.subn(rf"(?<!\w)(?:{verdict})(?!\w)", " ", words.lower().replace("’", "'"))
+    return count > 0 and "?" not in words and not re.search(r"\w", re.sub(rf"(?:\b|(?='))(?:{_CHATTER})\b", "", rest))
+
+
+def _short(task: Task, words: str, step: int | None, steps: int) -> Reading | None:
+    flaws = parse_flaws(words, task.kinds) or short_forms(task.kinds, words)
+    step = 0 if steps == 1 and task.arithmetic else step
+    placed: list[Part] = [replace(flaw, step=step) if flaw.step is None else flaw for flaw in flaws or ()]
+    return Reading(parts=placed, short=True) if placed else None
+
+
+def _free(task: Task, trace: Trace, words: str, step: int | None) -> Reading:
+    problem, turn = trace.problem, trace.turns[-1]
+    draft = working(problem, turn)
+    if task.arithmetic or draft.operations:
+        with suppress(Unreadable):
+            if re.match(r"(?:#0: ?)?[a-z]+\(", words):
+                numbers = numbers_in(problem.question)
+                words = "; ".join(write_working(parse(words, numbers), numbers))
+        if (lead := re.match(r"(\d):? (?=[a-z]{3})(?!plus|minus|times|over|div)", words)) and not (
+            int(lead[1]) >= len(turn.steps) or re.search(rf"\b{lead[1]}\b", " ".join([problem.question, *turn.steps]))
+        ):
+            words = f"#{words}"
+        request = read_request(words, problem.question, draft, len(turn.steps), step)
+        parts = [
+            new for part in request.found for new in (_in_kinds_of(task, [part]) if isinstance(part, Flaw) else [part])
         ]
-        if not named:
-            return None
-        hint = match[3] or match[4] or ""
-        flaws.append(Flaw(_only(named), None if match[1] is None else int(match[1]), hint.strip()))
-    return flaws
+        if parts or task.arithmetic:
+            return Reading(parts=parts, unread=request.unread if parts else [words], remarks=request.remarks)
+    rewritten: list[Part] = list(_rewritten(turn.steps, words, step))
+    parts = rewritten or list(guess_flaws(task, turn.steps, words, step))
+    return Reading(parts=parts, unread=[] if parts else [words])
 
 
-def _guess(task: Task, steps: Sequence[str], words: str, pointed: int | None) -> tuple[Flaw, ...]:
-    flaws = []
-    lead = re.match(r"(\d{1,4}):?\s", words)
-    if lead and int(lead[1]) < len(steps) and int(lead[1]) not in _mentions(" ".join(steps)):
-        words = f"#{words}"
-    for clause in _CLAUSE.split(words.lower()):
-        named = _named_step(clause, len(steps))
-        pointed = pointed if named is None else named
-        clause = _STEP.sub(" ", clause)
-        if _PRAISE.search(clause):
-            continue
-        step = _quoted_step(clause, steps) if pointed is None else pointed
-        place = _place_of_number(clause, steps[step]) if step is not None and step < len(steps) else ""
-        if kinds := _likeliest_kinds(task.kinds, clause, place):
-            kind, quote = _only(kinds), re.search(r'["“](.+?)["”]', words)
-            flaws.append(Flaw(kind, step, quote[1] if quote and kind in task.hinted else ""))
-    if not flaws:
-        raise Unclear(f"No kind of flaw was understood. Name one of: {', '.join(map(kind_label, task.kinds))}.")
-    return tuple(dict.fromkeys(flaws))
+def _rewritten(steps: Sequence[str], words: str, pointed: int | None) -> Iterator[Constraint]:
+    """New words for a step in prose: `replace cold with kind`, or `#1 should say Dan is kind`."""
+    named = named_step(words.lower(), len(steps))
+    pointed = pointed if named is None else named
+    said = re.sub(r"^(?:in )?(?:#|step |line )\d+[:,]? *", "", words, flags=re.IGNORECASE)
+    for match in filter(None, (pattern.fullmatch(said) for pattern in _REPLACE)):
+        old, new = (match[name].strip(" .\"“”'") for name in ("old", "new"))
+        whole_word = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)", re.IGNORECASE)
+        places = [index for index, step in enumerate(steps) if pointed in (None, index) and whole_word.search(step)]
+        if old and new and places and len(new.split()) <= len(old.split()) + 1:
+            yield from (Constraint("text", index, new.join(whole_word.split(steps[index]))) for index in places)
+            return
+    pointed = 0 if len(steps) == 1 else pointed
+    if pointed is not None and (rewrite := _REWRITE.search(words)):
+        quoted = re.fullmatch(r"[\"“'](.+)[\"”']\.?", new := " ".join(rewrite[1].split()))
+        if quoted or re.search(r"should (?:say|read)|:", rewrite[0].removesuffix(rewrite[1])) or " is " in new:
+            yield Constraint("text", pointed, quoted[1] if quoted else new)
 
 
-def _likeliest_kinds(kinds: Mapping[str, str], clause: str, place: str) -> list[str]:
-    """A word of a kind's name counts most, and a word that many kinds share counts little."""
-    weights = {
-        kind: dict.fromkeys(_concepts(meaning), 1) | dict.fromkeys(_concepts(kind_label(kind)), 4)
-        for kind, meaning in kinds.items()
-    }
-    shared_by = Counter(concept for weight in weights.values() for concept in weight)
-    said = [concept for concept in _concepts(_SIGN.sub("operator", clause)) if concept in shared_by]
-    # Each later clue only breaks a tie: the number that is quoted, any number, and what was said first.
-    for clue in (said, _concepts(place), _concepts("operand" if find_numbers(clause) else ""), said[:1]):
-        scores = {kind: sum(weight[c] / shared_by[c] for c in clue if c in weight) for kind, weight in weights.items()}
-        weights = {kind: weight for kind, weight in weights.items() if scores[kind] == max(scores.values())}
-    return list(weights) if len(weights) < len(kinds) or len(kinds) == 1 else []
-
-
-def _named_step(clause: str, count: int) -> int | None:
-    if match := _STEP.search(clause):
-        return int(match[1]) if match[1] else _ORDINALS[match[2]] if _ORDINALS[match[2]] >= 0 else max(count - 1, 0)
-    return None
-
-
-def _quoted_step(clause: str, steps: Sequence[str]) -> int | None:
-    """The one step that has the most of the clause's numbers and words, if there is one."""
-    shared = [len(_mentions(clause) & _mentions(step)) for step in steps]
-    best = [index for index, count in enumerate(shared) if count == max(shared)]
-    return best[0] if len(best) == 1 else None
-
-
-def _place_of_number(clause: str, step: str) -> str:
-    """Which operand is meant, when the clause quotes just one of the step's first two numbers."""
-    numbers = find_numbers(re.sub(r"^\s*#\d+\s*[:=]?", "", step))
-    quoted = [place for place, n in zip(("first", "second"), numbers, strict=False) if n.value in _mentions(clause)]
-    return f"{quoted[0]} operand" if len(quoted) == 1 else ""
-
-
-def _mentions(text: str) -> set[object]:
-    return {*_words(text), *(number.value for number in find_numbers(text))}
-
-
-def _words(text: str) -> Iterable[str]:
-    return (_stem(word) for word in re.findall(r"[^\W\d_]+", text.lower()) if word not in _FILLER)
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ally|ing|ied|ies|ed|es|s|e|y)$", "", word)
-
-
-_CONCEPT = {word: next(iter(_words(line))) for line in re.split(r"\n(?! )", _SYNONYMS) for word in _words(line)}
-
-
-def _concepts(text: str) -> list[str]:
-    return list(dict.fromkeys(_CONCEPT.get(word, word) for word in _words(text)))
-
-
-def _only(kinds: Sequence[str]) -> str:
-    if len(kinds) > 1:
-        raise Unclear(f"Which is it: {', '.join(map(kind_label, kinds[:-1]))} or {kind_label(kinds[-1])}?")
-    return kinds[0]
+def _in_kinds_of(task: Task, flaws: Sequence[Flaw]) -> list[Flaw]:
+    renamed = (flaw if flaw.kind in task.kinds else replace(flaw, kind=_SAME_KIND.get(flaw.kind, "")) for flaw in flaws)
+    return [flaw for flaw in renamed if flaw.kind in task.kinds]

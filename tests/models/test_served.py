@@ -1,5 +1,10 @@
 """The loop through a real server and a real model."""
 
+import io
+import json
+from urllib.request import Request as HttpRequest
+from urllib.request import urlopen
+
 from refiner.critics.basic import Checks
 from refiner.critics.prompted import PromptedCritic
 from refiner.generators.prompted import PromptedGenerator
@@ -31,3 +36,21 @@ def test_self_refine_on_the_served_model(served):
 def test_a_model_that_is_not_served_stops_the_run(served):
     (reply,) = Endpoint("another", served[1]).complete([Request((Message("user", "Hello"),))])
     assert isinstance(reply, Stopped) and "does not serve another" in str(reply)
+
+
+def test_a_persons_unclear_words_reach_the_served_model_verbatim(served, mock, cli, tmp_path, monkeypatch):
+    def relay(body):
+        request = HttpRequest(
+            f"{served[1]}/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
+        )
+        with urlopen(request) as reply:
+            return 200, json.load(reply)
+
+    mock.respond, words, out = relay, "Picture the  “Pingüinos” {huddling}", tmp_path / "out.jsonl"
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{words}\nok\n"))
+    model = ["--generator", f"openai:{served[0]}", "--base-url", mock.url, "--max-tokens", 8]
+    result = cli("infer", "9 penguins meet 4 more. How many are there?", "--critic", "human", *model, "--out", out)
+    trace = json.loads(out.read_text())
+    assert "Not understood" in result.err and "passed on as they are" in result.err
+    assert mock.bodies[-1]["messages"][-1]["content"].startswith(f"{words}\n")
+    assert (trace["stop_reason"], [bool(turn["text"]) for turn in trace["turns"]]) == ("accepted", [True, True])

@@ -2,12 +2,15 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+from refiner.generators.constrained import candidates
 from refiner.pipeline import Refiner
 from refiner.records.traces import dump_trace
 from refiner.review import review_in_terminal, store_beside
 from refiner.review.triage import Triage
+from refiner.tasks import load_task
 from refiner.types import Draft, Feedback, Flaw, Problem, Stopped
 
 HOSTILE = "=1+1 <script>document.title='owned'</script><img src=x> \x1b[2J[bold]"
@@ -27,7 +30,7 @@ SELLS = "Selling takes pens away."
 
 
 class Generator:
-    """Fixes the pens when told of the operator, or in just the right words; has no other new draft."""
+    """Meets constraints if it is structured. Fixes the pens when told of the operator, or in just the right words."""
 
     def __init__(self, structured):
         self.structured_feedback = structured
@@ -39,6 +42,8 @@ class Generator:
         if not trace.turns:
             return Draft(FIRST[trace.id])
         feedback = trace.turns[-1].feedback
+        if self.structured_feedback and (met := candidates(load_task("mwp"), trace, [])):
+            return met[0]
         helpful = OPERATOR in feedback.flaws if self.structured_feedback else SELLS in feedback.text
         return Draft(FIXED) if helpful else None
 
@@ -46,13 +51,15 @@ class Generator:
 class Critic:
     """Doubts the pens until they are fixed, and the beads more than the eggs."""
 
+    threshold = 0.5
+
     def __init__(self):
         self.calls = 0
 
     def review(self, traces):
         self.calls += len(traces)
         return [
-            Feedback.of([OPERATOR], 0.87)
+            replace(Feedback.of([OPERATOR], 0.87), step_scores=(0.8, 0.07))
             if trace.turns[-1].text == FIRST["pens"]
             else Feedback.of([], {"pens": 0.2, "eggs": 0.01, "odd": 0.4}[trace.id])
             for trace in traces

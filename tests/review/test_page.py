@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -64,19 +65,28 @@ def page(browser):
         assert errors == []
 
 
+def shows(page, problem):
+    expect(page.locator("#title")).to_have_text(f"Problem {problem}")
+
+
+def states(page, *expected):
+    expect(page.locator(".row .state")).to_have_text(list(expected))
+
+
 def test_feedback_revision_reload_restart_and_undo(page, serve, out):
     server = serve()
     page.goto(server.url)
     page.locator(".step").first.click()
     page.get_by_role("button", name="wrong operator").click()
-    page.locator("#revise").click()
+    page.keyboard.press("Enter")
     expect(page.locator("#answer")).to_have_text("11")
     expect(page.locator("mark").first).to_have_text("-")
+    expect(page.locator("#left")).to_have_text("Revisions left: 2")
 
     page.reload()
     expect(page.locator("#history")).to_contain_text("#0 wrong operator")
     server.stop()
-    page.keyboard.press("a")
+    page.keyboard.press("Alt+a")
     expect(page.locator("#error")).to_contain_text("can't be reached")
     serve(port=server.port)
     page.reload()
@@ -85,23 +95,100 @@ def test_feedback_revision_reload_restart_and_undo(page, serve, out):
     page.keyboard.press("Enter")
     expect(page.locator("#count")).to_have_text("1 of 3 done")
     assert [(trace.id, trace.answer) for trace in read_traces(out)] == [("pens", 11)]
-    page.keyboard.press("u")
-    expect(page.locator("#title")).to_have_text("Problem pens")
+    page.keyboard.press("Alt+u")
+    shows(page, "pens")
     assert list(read_traces(out)) == []
+    page.locator("#redo").click()
+    states(page, "accepted after revision", "to do", "to do")
 
 
-def test_the_suggestion_the_keys_and_a_stale_tab(page, serve, out):
-    server = serve("critic")
+def test_words_are_shown_as_understood_can_be_changed_and_are_obeyed(page, serve):
+    page.goto(serve("critic").url)
+    page.locator(".step").last.click()
+    page.keyboard.type("sure, use 2 instead of 3, multiply. Ask Sue")  # No letter is a command.
+    expect(page.locator(".part")).to_have_text(["#1: multiply", "#1: the second number is 2"])
+    expect(page.locator("#reading")).to_contain_text("“Ask Sue”")
+    states(page, "to do", "to do", "to do")
+    page.locator(".part").last.click()
+    page.keyboard.press("Enter")
+    expect(page.locator("#answer")).to_have_text("189")
+    expect(page.locator("#missed")).to_be_hidden()
+
+    page.keyboard.type("48 - 15 = 33\n")
+    expect(page.locator(".step .text")).to_have_text(["48 - 15 = 33"])
+    page.keyboard.type("the answer should be 1234567\n")
+    expect(page.locator("#status")).to_contain_text("No draft was found that does what you asked")
+    page.keyboard.type("looks good\n")
+    states(page, "marked wrong", "accepted as drafted", "to do")
+
+
+def test_a_revision_that_ignores_the_feedback_is_said_to(page, serve, out):
+    page.goto(serve("prompted").url)
+    page.locator("#words").fill(f"the last step should multiply. {scripted.SELLS}")
+    expect(page.locator("#reading")).to_contain_text("passed on as they are")
+    page.keyboard.press("Enter")
+    expect(page.locator("#missed")).to_contain_text("could not do what you asked (#1: multiply)")
+    page.locator("#accept").click()
+    shows(page, "eggs")
+    assert any("not followed" in note for note in next(iter(read_traces(out))).notes)
+
+
+def test_enter_presses_the_focused_button_and_never_accepts_unseen(page, serve):
+    page.goto(serve().url)
+    for button in [".step", ".kind:nth-child(1)", ".kind:nth-child(3)"]:
+        page.locator(button).first.press("Enter")
+    expect(page.locator(".step .tag").first).to_have_text("wrong operator, wrong second operand")
+    page.locator("#revise").press("Enter")
+    expect(page.locator("#answer")).to_have_text("11")
+    page.clock.install()
+    page.clock.pause_at(time.time() + 60)  # However slow the machine is, the second Enter comes at once.
+    page.keyboard.press("Enter")
+    shows(page, "eggs")
+    page.keyboard.press("Enter")
+    page.locator("#skip").press("Enter")
+    states(page, "accepted after revision", "for later", "to do")
+    page.clock.run_for(1000)
+    page.keyboard.press("Enter")
+    states(page, "accepted after revision", "for later", "accepted as drafted")
+
+
+def test_any_problem_can_be_left_out_or_judged_again(page, serve, out):
+    page.goto(serve().url)
+    page.locator("#words").fill("0 operator")
+    page.locator("#revise").click()
+    expect(page.locator("#answer")).to_have_text("11")
+    for button, following in [("#accept", "Problem eggs"), ("#leave", "Problem odd"), ("#accept", "All done")]:
+        page.locator(button).click()
+        expect(page.get_by_role("heading", name=following)).to_be_visible()
+    expect(page.locator("#kept")).to_contain_text("traces.reviews.jsonl")
+    assert [trace.id for trace in read_traces(out)] == ["pens", "odd"]
+
+    page.locator(".row").first.click()
+    expect(page.locator("#standing")).to_contain_text("accepted after revision")
+    page.get_by_role("button", name="Change verdict").click()
+    expect(page.locator("#answer")).to_have_text("21")
+    page.locator("#accept").click()
+    states(page, "accepted as drafted", "left out", "accepted as drafted")
+    page.locator(".row").nth(1).click()
+    page.get_by_role("button", name="Put back").click()
+    states(page, "accepted as drafted", "to do", "accepted as drafted")
+    assert [(row.draft, row.wrong) for row in review_rows(out)] == [
+        (scripted.FIRST[id], False) for id in ("pens", "odd")
+    ]
+
+
+def test_the_suggestion_the_order_of_doubt_and_a_stale_tab(page, serve, out):
+    server = serve("critic", "prompted")
     stale = page.context.new_page()
     for tab in (stale, page):
         tab.goto(server.url)
         expect(tab.locator(".step .tag").first).to_have_text("wrong operator")
-    page.keyboard.type("1e")
-    expect(page.locator(".step .tag").first).to_be_hidden()
-    expect(page.locator(".step .tag").last).to_be_visible()
-    page.reload()
+    expect(page.locator(".step .score")).to_have_text(["80%", "7%"])
+    expect(page.locator(".row .id")).to_have_text(["pens", "odd", "eggs"])
     expect(page.locator("#score")).to_have_text("87% likely wrong")
-    page.keyboard.press("Enter")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".step .tag").first).to_be_hidden()
+    page.keyboard.type(f"{scripted.SELLS}\n")
     expect(page.locator("#answer")).to_have_text("11")
 
     stale.locator("#accept").click()
@@ -109,14 +196,16 @@ def test_the_suggestion_the_keys_and_a_stale_tab(page, serve, out):
     expect(stale.locator("#answer")).to_have_text("11")
 
     page.locator("#accept").dblclick(delay=100)
-    expect(page.locator("#title")).to_have_text("Problem eggs")
+    shows(page, "odd")
+    assert [row.wrong for row in review_rows(out)] == [True, False]
+
+
+def test_words_that_a_trained_generator_cannot_use_are_not_sent(page, serve):
+    page.goto(serve().url)
+    shows(page, "pens")
     page.keyboard.type("/hmm\n")
     expect(page.locator("#error")).to_contain_text("No kind of flaw")
-    page.keyboard.press("Escape")
-    for key, shown in [("s", "Problem odd"), ("a", "Problem eggs"), ("a", "All done")]:
-        page.keyboard.press(key)
-        expect(page.get_by_role("heading", name=shown)).to_be_visible()
-    assert [row.wrong for row in review_rows(out)] == [True, False, False, False]
+    expect(page.locator("#words")).to_have_value("hmm")
 
 
 def test_markup_stays_text(page, serve):
@@ -125,12 +214,11 @@ def test_markup_stays_text(page, serve):
     page.keyboard.press("Enter")
     shown = scripted.HOSTILE.replace("\x1b", r"\x1b")
     expect(page.locator("#history")).to_contain_text(shown)
-    for title in ("Problem eggs", "Problem odd"):
-        assert page.locator("main script, main img").count() == 0
-        page.keyboard.press("a")
-        expect(page.locator("#title")).to_have_text(title)
+    for problem in ("eggs", "odd"):
+        page.keyboard.press("Alt+a")
+        shows(page, problem)
     expect(page.locator("#question")).to_contain_text(shown)
-    assert (page.title(), page.locator("main script, main img").count()) == ("Refiner review", 0)
+    assert (page.title(), page.locator("body script, body img").count()) == ("Refiner review", 0)
 
 
 def test_the_command_serves_only_its_own_page(serve, out, tmp_path):

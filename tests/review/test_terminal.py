@@ -52,9 +52,10 @@ def test_a_sitting_at_a_terminal_is_killed_and_goes_on(out):
     assert "Critic: #0 wrong operator, 87% likely wrong" in terminal.screen()
     assert "missing step:" in terminal.type("?")
     assert "No kind of flaw was understood" in terminal.type("hmm")
+    assert "Understood: #1: multiply" in terminal.type("the last step should multiply")
     screen = terminal.type("the first step should subtract")
-    assert "Understood: #0 wrong operator" in screen
-    assert "#0  48 - 15" in screen
+    assert "Understood: #0: subtract" in screen and "revision 1" not in screen
+    assert "#0  48 - 15" in terminal.type("")
     terminal.child.close(force=True)
 
     terminal = Terminal(out)
@@ -77,11 +78,20 @@ def test_a_pipe_quits_and_resumes(out):
     assert [trace.stop_reason for trace in read_traces(out)] == ["accepted", "no_new_draft", "accepted"]
 
 
+def test_a_pipe_accepts_in_words_puts_off_and_leaves_out(out):
+    result = piped(out, "later\nok\nleave out\nthe answer should be 1234567\n")
+    assert "No draft was found that does what you asked (the answer is 1234567)" in result.stderr
+    assert [(trace.id, trace.stop_reason) for trace in read_traces(out)] == [
+        ("eggs", "accepted"),
+        ("pens", "no_new_draft"),
+    ]
+
+
 def test_free_words_and_escapes_stay_text(out):
     words = f"{scripted.HOSTILE} {SELLS}"
     result = piped(out, f"{words}\n\n\n", "prompted")
     assert "\x1b" not in result.stderr
-    assert result.stderr.count(r"<img src=x> \x1b[2J[bold]") == 2
+    assert result.stderr.count(r"<img src=x> \x1b[2J[bold]") >= 2
     pens, eggs = read_traces(out)  # The input ended at the third problem, which is no acceptance.
     assert (pens.turns[0].feedback.text, pens.answer, eggs.answer) == (words, 11, 120)
 

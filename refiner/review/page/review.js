@@ -1,28 +1,34 @@
 // The server holds the review; this holds only the verdict being put together. Text is never parsed as HTML.
 
-const KIND_KEYS = "qwertyiop";
-const $ = (id) => document.getElementById(id);
+import { $, draftName, earlierDraft, make, percent, showFinished, showList, stepButton } from "./parts.js";
+
+const UNSEEN_MS = 500; // An Enter this soon after a draft appears was meant for the one before.
+const NO_READING = { accepts: false, parts: [], cautions: [] };
 
 let state = null;
 let flaws = [];
 let step = null;
+let stepIsMine = false; // The person chose the step, not the critic.
 let suggested = false; // The flaws are still the critic's, so the person's first choice replaces them.
+let reading = NO_READING; // How the server understands the words.
+let struck = []; // The parts of the reading that the person took out.
+let reader = null; // The latest request for a reading.
 let busy = false;
-
-function make(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
+let unseenUntil = 0;
 
 const draft = () => state.problem.drafts.at(-1);
-const kindLabel = (name) => name.replaceAll("_", " ");
-const flawText = (flaw) => kindLabel(flaw.kind) + (flaw.hint ? ` (${flaw.hint})` : "");
-const objects = () => flaws.length > 0 || step !== null || suggested || $("words").value.trim() !== "";
+const words = () => $("words").value.trim();
+const flawText = (flaw) => flaw.kind.replaceAll("_", " ") + (flaw.hint ? ` (${flaw.hint})` : "");
+const objects = () => flaws.length > 0 || step !== null || suggested || (words() !== "" && !reading.accepts);
+const toggled = (list, same, item) => (list.some(same) ? list.filter((other) => !same(other)) : [...list, item]);
+
+function request(path, body) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
+  return fetch(`api/${path}`, body && { ...post, body: JSON.stringify({ ...body, token: state.token }) });
+}
 
 async function call(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const reply = await fetch(`api/${path}`, body && { ...post, body: JSON.stringify({ ...body, token: state.token }) });
+  const reply = await request(path, body);
   const data = await reply.json().catch(() => ({}));
   if (reply.ok) return show(data);
   if (reply.status === 409) await call("state");
@@ -47,48 +53,56 @@ async function send(path, body, doing = "") {
   }
 }
 
+function notify(id, message) {
+  $(id).textContent = message;
+  $(id).hidden = !message;
+}
+
 function complain(message) {
-  $("error").textContent = message;
-  $("error").hidden = !message;
+  notify("error", message);
   if (message) $("error").scrollIntoView({ block: "nearest" });
 }
 
 function show(next) {
+  if (state) unseenUntil = performance.now() + UNSEEN_MS;
   state = next;
   complain(state.failure);
   $("task").textContent = state.task;
   Object.assign($("bar"), { max: state.total || 1, value: state.total ? state.done : 1 });
   $("count").textContent = `${state.done} of ${state.total} done`;
   $("undo").disabled = !state.can_undo;
+  $("redo").disabled = !state.can_redo;
   $("review").hidden = !state.problem;
   $("finished").hidden = Boolean(state.problem);
+  showList(state.rows, (row) => send("visit", { row }, "Drafting…"));
   if (state.problem) showProblem(state.problem);
-  else showOutcomes();
+  else showFinished(state);
   window.scrollTo(0, 0);
 }
 
-function showOutcomes() {
-  const counts = { ...state.outcomes, ...(state.settled && { "settled by the critic": state.settled }) };
-  const entry = ([name, count]) => make("div", "", make("dt", "", name), make("dd", "", count));
-  $("outcomes").replaceChildren(...Object.entries(counts).map(entry));
-}
-
-function showProblem({ id, question, drafts, suggestion, can_revise }) {
-  const { steps, text, answer, cut_off } = draft();
+function showProblem({ id, question, drafts, suggestion, revisions_left, left_out, standing }) {
+  const { steps, text, answer, cut_off, missed } = draft();
   const before = drafts.at(-2);
+  const row = state.rows.findIndex(({ shown }) => shown);
+  const buttons = steps.map((pieces, index) => stepButton(pieces, index, suggestion?.step_scores?.[index]));
+  buttons.forEach((button, index) => (button.onclick = () => chooseStep(step === index && !suggested ? null : index)));
+  const history = drafts.slice(0, -1).map((one, turn) => earlierDraft(one, turn, () => send("visit", { row, turn })));
   $("title").textContent = `Problem ${id}`;
   $("question").textContent = question;
+  notify("standing", standing);
+  notify("missed", missed);
   $("draft-title").textContent = draftName(drafts.length - 1);
-  $("steps").replaceChildren(...(steps.length ? steps.map(stepButton) : [text.trim() || "The draft is empty."]));
+  $("steps").replaceChildren(...(steps.length ? buttons : [text.trim() || "The draft is empty."]));
   $("answer").textContent = answer ?? (cut_off ? "none: the draft was cut off" : "none");
   $("was").textContent = !before ? "" : before.answer === answer ? "as before" : `was ${before.answer ?? "none"}`;
   $("written").textContent = text;
-  $("history").replaceChildren(...drafts.slice(0, -1).map(earlierDraft).reverse());
+  $("history").replaceChildren(...history.reverse());
   $("kinds").replaceChildren(...state.kinds.map(kindButton));
-  $("revise").firstChild.textContent = can_revise ? "Revise" : "Mark wrong";
-  $("words").value = "";
+  $("revise").firstChild.textContent = revisions_left ? "Revise" : "Mark wrong";
+  $("leave").textContent = left_out ? "Put back" : "Leave out";
+  $("left").textContent = revisions_left === null ? "" : `Revisions left: ${revisions_left}`;
+  clearChoice();
   showSuggestion(suggestion);
-  $("title").focus({ preventScroll: true });
   showChoice();
 }
 
@@ -102,51 +116,53 @@ function showSuggestion(suggestion) {
   if (!suggestion) return;
   $("suggestion").className = suggestion.verdict;
   $("opinion").textContent = `Critic: ${suggested ? suggestion.text || "revise" : "accept"}`;
-  $("score").textContent = "p_wrong" in suggestion ? `${Math.round(suggestion.p_wrong * 100)}% likely wrong` : "";
+  $("score").textContent = "p_wrong" in suggestion ? `${percent(suggestion.p_wrong)} likely wrong` : "";
 }
 
-function draftName(index) {
-  return index ? `Revision ${index}` : "First draft";
-}
-
-function stepButton(pieces, index) {
-  const text = make("span", "text", ...pieces.map(([piece, changed]) => (changed ? make("mark", "", piece) : piece)));
-  const button = make("button", "step", make("span", "number", `#${index}`), text, make("span", "tag"));
-  button.onclick = () => chooseStep(step === index && !suggested ? null : index);
-  return button;
-}
-
-function kindButton(kind, index) {
-  const key = KIND_KEYS[index] ? make("kbd", "", KIND_KEYS[index].toUpperCase()) : "";
-  const button = make("button", "kind", make("span", "", kind.label), key);
-  button.title = kind.meaning;
-  button.onclick = () => chooseKind(kind.name);
-  return button;
-}
-
-function earlierDraft({ steps, feedback }, index) {
-  const line = (pieces, at) =>
-    make("p", feedback.steps.includes(at) ? "flawed" : "", `#${at}  `, ...pieces.map(([piece]) => piece));
-  const said = [feedback.words && `“${feedback.words}” `, feedback.flaws && make("span", "tag", feedback.flaws)];
-  const verdict = make("p", "said", "You: ", ...(said.some(Boolean) ? said : ["wrong"]));
-  return make("div", "earlier", make("h2", "", draftName(index)), ...steps.map(line), verdict);
+function kindButton(kind) {
+  return Object.assign(make("button", "kind", kind.label), { title: kind.meaning, onclick: () => chooseKind(kind.name) });
 }
 
 function showChoice() {
   document.querySelectorAll(".step").forEach((button, index) => {
-    const tag = button.lastChild;
+    const tag = button.querySelector(".tag");
     tag.textContent = flaws.filter((flaw) => flaw.step === index).map(flawText).join(", ");
     tag.hidden = !tag.textContent;
     button.ariaPressed = step === index;
   });
   const chosen = state.kinds.map(({ name }) => flaws.some((flaw) => flaw.step === step && flaw.kind === name));
   document.querySelectorAll(".kind").forEach((button, index) => (button.ariaPressed = chosen[index]));
-  $("meaning").textContent = state.kinds[chosen.indexOf(true)]?.meaning ?? "";
+  $("meaning").textContent = state.kinds.flatMap(({ meaning }, index) => (chosen[index] ? meaning : [])).join("; ");
   $("target").textContent = step === null ? "Click a step, or name a flaw of the whole draft" : `What is wrong with #${step}?`;
-  for (const [id, key, primary] of [["accept", "A", !objects()], ["revise", "X", objects()]]) {
-    $(id).classList.toggle("primary", primary);
-    $(id).lastChild.textContent = primary ? "Enter" : key;
-  }
+  $("accept").classList.toggle("primary", !objects());
+  $("revise").classList.toggle("primary", objects());
+}
+
+function showReading(next) {
+  reading = next;
+  const parts = reading.accepts ? ["accept the draft"] : reading.parts.map(partButton);
+  const cautions = reading.cautions.map((caution) => make("p", "notice", caution));
+  $("reading").replaceChildren(...(parts.length ? ["Understood: ", ...parts] : []), ...cautions);
+  showChoice();
+}
+
+function partButton(part) {
+  const button = Object.assign(make("button", "part", part), { title: "Strike this out", ariaPressed: !struck.includes(part) });
+  button.onclick = () => {
+    struck = toggled(struck, (other) => other === part, part);
+    button.ariaPressed = !struck.includes(part);
+  };
+  return button;
+}
+
+// A reading that fails is left blank: sending the verdict gives the cause.
+function changed() {
+  showChoice();
+  const mine = request("reading", { flaws, step, text: words() })
+    .then((reply) => (reply.ok ? reply.json() : NO_READING))
+    .catch(() => NO_READING)
+    .then((next) => reader === mine && showReading(next));
+  reader = mine;
 }
 
 function dropSuggestion() {
@@ -158,65 +174,74 @@ function chooseStep(index) {
   if (index !== null && !draft().steps[index]) return;
   if (index !== step) dropSuggestion();
   step = index;
+  stepIsMine = true;
   flaws = flaws.map((flaw) => ({ ...flaw, step: flaw.step ?? index })); // The kind may be chosen first.
-  showChoice();
+  changed();
 }
 
 function chooseKind(kind) {
   dropSuggestion();
-  const chosen = flaws.some((flaw) => flaw.step === step && flaw.kind === kind);
-  flaws = [...flaws.filter((flaw) => flaw.step !== step), ...(chosen ? [] : [{ kind, step, hint: "" }])];
-  showChoice();
+  flaws = toggled(flaws, (flaw) => flaw.step === step && flaw.kind === kind, { kind, step, hint: "" });
+  changed();
 }
 
 function clearChoice() {
-  [flaws, step, suggested, $("words").value] = [[], null, false, ""];
+  [flaws, step, stepIsMine, suggested, struck, reader, $("words").value] = [[], null, false, false, [], null, ""];
   $("title").focus({ preventScroll: true });
-  showChoice();
+  showReading(NO_READING);
 }
 
-const accept = () => send("verdict", { verdict: "accept" }, "Saving…");
-const revise = () => send("verdict", { verdict: "revise", flaws, step, text: $("words").value }, "Revising…");
-const skip = () => send("skip", {});
-const undo = () => state?.can_undo && send("undo", {});
-
-// A double click or a held key would judge the next draft unseen.
-for (const [id, action] of Object.entries({ accept, revise, skip, undo })) {
-  $(id).onclick = (event) => event.detail < 2 && action();
-}
-
-$("words").oninput = () => {
-  if (suggested) step = null;
-  dropSuggestion();
-  showChoice();
+const actions = {
+  accept: () => send("verdict", { verdict: "accept" }, "Saving…"),
+  revise: () => send("verdict", { verdict: "revise", flaws, step, text: words(), without: struck }, "Revising…"),
+  skip: () => send("skip", {}),
+  leave: () => send(state.problem.left_out ? "restore" : "leave", {}),
+  undo: () => send("undo", {}),
+  redo: () => send("redo", {}),
 };
 
-function shortcut({ key, target }) {
-  const letter = key.toLowerCase();
+// A double click would judge the next draft unseen.
+for (const [id, action] of Object.entries(actions)) $(id).onclick = (event) => event.detail < 2 && action();
+
+// A button that was clicked gives up the focus, so that Enter sends the verdict and does not press it again.
+document.onclick = (event) => event.detail && event.target.closest("button") && $("title").focus({ preventScroll: true });
+
+$("words").oninput = () => {
+  if (suggested && !stepIsMine) step = null;
+  dropSuggestion();
+  changed();
+};
+
+async function enter() {
+  const untouched = suggested || !(objects() || words());
+  if (untouched && performance.now() < unseenUntil) return;
+  await reader;
+  if (objects()) actions.revise();
+  else actions.accept();
+}
+
+function shortcut({ key, code, target, altKey, shiftKey }) {
   const typing = target === $("words");
-  if (letter === "u" && !typing) return undo;
+  const id = { KeyA: "accept", KeyX: "revise", KeyS: "skip", KeyU: "undo", KeyR: "redo" }[code];
+  if (altKey) return id && !typing && $(id).checkVisibility() && (() => $(id).click());
   if (!state?.problem) return null;
   if (key === "Escape") return clearChoice;
-  if (key === "Enter") return target.closest("#actions, #undo, summary") ? null : objects() ? revise : accept;
+  if (key === "Enter") return !shiftKey && !target.closest("button, summary") && enter;
   if (typing) return null;
-  if (/^\d$/.test(key)) return () => chooseStep(Number(key));
-  const kind = state.kinds[KIND_KEYS.indexOf(letter)];
-  if (kind) return () => chooseKind(kind.name);
-  return {
-    a: accept,
-    x: revise,
-    s: skip,
-    "/": () => $("words").focus(),
-    arrowdown: () => chooseStep((step ?? -1) + 1),
-    arrowup: () => chooseStep((step ?? draft().steps.length) - 1),
-  }[letter];
+  if (key === "ArrowDown") return () => chooseStep((step ?? -1) + 1);
+  if (key === "ArrowUp") return () => chooseStep((step ?? draft().steps.length) - 1);
+  return key === "/" ? () => $("words").focus() : null;
 }
 
 document.onkeydown = (event) => {
-  const action = !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing) && shortcut(event);
-  if (!action) return;
-  event.preventDefault();
-  if (!event.repeat && !busy) action();
+  if (event.ctrlKey || event.metaKey || event.isComposing) return;
+  const action = shortcut(event);
+  if (action) {
+    event.preventDefault();
+    if (!event.repeat && !busy) action();
+  } else if (/^\S$/u.test(event.key) && state?.problem) {
+    $("words").focus(); // What is typed anywhere is feedback, never a command.
+  }
 };
 
 send("state", undefined, "Drafting…");
