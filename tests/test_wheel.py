@@ -70,6 +70,19 @@ def test_an_installed_copy_serves_a_request(way, request, mock, tmp_path):
     assert (reply.choices[0].message.content, len(reply.refiner["turns"])) == (RIGHT, 2)
 
 
+def test_the_wheel_judges_a_draft_with_no_network_and_no_torch(installed, tmp_path):
+    guard = "import socket, sys; sys.modules['torch'] = socket.socket.connect = None"
+    command = ["infer", "Bo has 3 figs and buys 4 more. How many has he now?", "--draft", "He has 3 - 4 = -1 figs."]
+    result = subprocess.run(
+        [sys.executable, "-c", guard + SCRIPT, installed, json.dumps([command])],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(installed)},
+        capture_output=True,
+        text=True,
+    )
+    assert "The answer -1 is negative." in result.stdout, result.stderr
+
+
 def test_every_source_file_is_in_the_wheel(installed):
     for package in ("refiner", "data_gen"):
         files = [path for path in (ROOT / package).rglob("*.*") if "__pycache__" not in path.parts]

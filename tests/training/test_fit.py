@@ -118,7 +118,7 @@ def test_the_gsm8k_preset_trains_a_reader_beside_the_verifier(cli, tmp_path, tin
     run = train("gsm8k_cpu", tmp_path / "run", **tiny | data, stages="critic,calibrate")
     assert set(json.loads((run / "calibration.json").read_text())["weights"]) == {"verdict", "text"}
     right, wrong = Refiner(run).score(question(6, 7, 5), [draft(6, 7, 5, False), draft(6, 7, 5, True)])
-    assert right.p_wrong < wrong.p_wrong and "step" in wrong.text
+    assert right.p_wrong < wrong.p_wrong and sum(wrong.step_scores) == pytest.approx(wrong.p_wrong)
 
 
 @pytest.mark.parametrize(

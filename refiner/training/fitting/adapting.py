@@ -20,7 +20,7 @@ FOLDS = 5
 _PRIORS = {"verdict": (1.0, 0.3), "text": (0.0, 1.0)}
 """The mean and the deviation of each feature's weight."""
 _BIAS_DEVIATION = 2.0
-_HIDDEN_DEVIATIONS = (0.01, 0.02, 0.05, 0.2)
+_HIDDEN_DEVIATIONS = (0.01, 0.02, 0.05, 0.15, 0.5)
 _CONVERGED = 1e-4
 _NEWTON_STEPS = 50
 

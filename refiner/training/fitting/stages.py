@@ -28,6 +28,7 @@ REPORT = "report.json"
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.35, 700
 _RULE_MADE = 0.25
 """How often a problem with no wrong draft gets one by rule."""
+_MOST_ROUNDS = 20
 _BATCH = 256
 
 log = logging.getLogger("refiner")
@@ -44,7 +45,9 @@ def train_reader(run: Run, task: Task, problems: Sequence[Sequence[CriticRow]], 
     from refiner.training.tuning import tune
 
     config, rng = run.config, Random(f"{run.config.seed}:reader")
-    drawn = islice(cycle(rng.sample(problems, len(problems))), config.critic_problems)
+    drawn = islice(
+        cycle(rng.sample(problems, len(problems))), min(config.critic_problems, _MOST_ROUNDS * len(problems))
+    )
     rows = [row for drafts in drawn for row in _pair(task, drafts, config.rule_drafts > 0, rng)]
     turns = [(row.problem, make_turn(task, row.problem, row.draft)) for row in rows]
     verified = BuiltinCritic(task).verify(turns) if task.arithmetic else [None] * len(rows)
@@ -81,7 +84,7 @@ def calibrate_fitted(run: Run, critic: FittedCritic, drafts: Sequence[Judged]) -
             "too few %s drafts (%d wrong and %d right; adapting takes %d of each), so the critic is only calibrated. "
             "More problems or more --samples would give more",
             *(
-                "wrong" if table.wrong.mean() < 0.5 else "right",
+                "wrong" if table.wrong.mean() <= 0.5 else "right",
                 table.wrong.sum(),
                 (~table.wrong).sum(),
                 FEWEST_TO_ADAPT,
