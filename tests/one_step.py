@@ -1,12 +1,13 @@
 """The gradients of one training step on eight pairs of unequal length. As a script: MODEL OUT BATCH_SIZE."""
 
 import sys
+from datetime import timedelta
 
 import torch
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from refiner import finetune
-from refiner.runtime.ranks import is_main
+from refiner.runtime.ranks import is_main, join_ranks
 
 PAIRS = [(f"{'It rains. ' * n}How many?", "B" + " less C" * n) for n in range(8)]
 
@@ -24,6 +25,9 @@ def gradients(model, out, **settings):
 
 
 if __name__ == "__main__":
+    join_ranks()
+    group = torch.distributed.group.WORLD._get_backend(torch.device("cpu"))
+    assert group.options._timeout > timedelta(hours=1), "a rank must outwait another's exploration"
     found = gradients(sys.argv[1], sys.argv[2], batch_size=int(sys.argv[3]), micro_batches=2)
     if is_main():
         torch.save(found, f"{sys.argv[2]}.pt")

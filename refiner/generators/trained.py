@@ -27,7 +27,7 @@ class TrainedGenerator:
         return [next(revised) if trace.turns else next(first)[0] for trace in traces]
 
     def sample(self, traces: Sequence[Trace], n: int) -> list[list[Draft]]:
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
             torch.manual_seed(zlib.crc32(repr([(t.problem.question, len(t.turns)) for t in traces]).encode()))
             return self.options(traces, n, top_p=0.95)
 

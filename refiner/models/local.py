@@ -18,13 +18,13 @@ from transformers.cache_utils import DynamicLayer
 
 from refiner.models.chat import NEXT_QUESTION, transcript, until
 from refiner.models.cut_offs import CutOffs
-from refiner.models.loading import load_model
-from refiner.runtime.device import best_device, inference_dtype, within_memory
+from refiner.models.loading import load_model, read_config
+from refiner.runtime.device import best_device, cache_tokens, device_name, inference_dtype, within_memory
 from refiner.runtime.progress import heartbeat
 from refiner.types import BATCH, Completion, Message, Request
 
 _BATCH_TOKENS = 16_384
-"""The most tokens in a batch, prompts and replies together. It bounds the memory of the key-value cache."""
+"""The most tokens in a batch, prompts and replies together, unless a GPU has room for the keys and values of more."""
 _STRIDE = 8
 """Finished rows leave a batch after this many steps, so that one long reply does not cost a whole batch."""
 
@@ -53,12 +53,14 @@ class LocalModel:
     def __init__(self, name_or_folder: str | Path) -> None:
         self.name = str(name_or_folder)
         device = best_device()
-        log.info("Loading %s on %s", self.name, device)
-        self.model, self.tokenizer = load_model(self.name, dtype=inference_dtype(device))
+        dtype = inference_dtype(device, read_config(self.name))
+        log.info("Loading %s on %s in %s", self.name, device_name(device), str(dtype).removeprefix("torch."))
+        self.model, self.tokenizer = load_model(self.name, dtype)
         self.model.to(device).eval()
         self._seq2seq = bool(self.model.config.is_encoder_decoder)
         self._context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
-        self._rows = 32 if device == "cpu" else 64
+        self._rows = 32 if device == "cpu" else BATCH
+        self._batch_tokens = cache_tokens(self.model, _BATCH_TOKENS)
         self.batch_size = self._rows if device == "cpu" else BATCH
         self._cut_offs = CutOffs(self.name)
         self._cache_keyword = _plain_cache_keyword(self.model)
@@ -129,7 +131,7 @@ class LocalModel:
         for max_tokens, group in groupby(ordered, key=lambda row: row.request.max_tokens):
             waiting = list(group)
             while waiting:
-                size = max(1, min(self._rows, _BATCH_TOKENS // (len(waiting[0].prompt) + max_tokens)))
+                size = max(1, min(self._rows, self._batch_tokens // (len(waiting[0].prompt) + max_tokens)))
                 yield waiting[:size]
                 waiting = waiting[size:]
 

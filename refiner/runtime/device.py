@@ -1,9 +1,12 @@
 """Where a local model runs, in what precision, and within what memory."""
 
 import ctypes
+import logging
 import os
 import platform
+import shutil
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -14,13 +17,32 @@ Result = TypeVar("Result")
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
+log = logging.getLogger("refiner")
+
 
 def best_device() -> str:
     """Under `accelerate launch`, "cuda" is this rank's own GPU."""
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", torch.cuda.current_device())))
         return "cuda"
+    _warn_of_an_idle_gpu()
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@cache
+def _warn_of_an_idle_gpu() -> None:
+    if shutil.which("nvidia-smi") and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1"):
+        built = (
+            f"for CUDA {torch.version.cuda}, which the driver may be too old for"
+            if torch.version.cuda
+            else "without CUDA"
+        )
+        log.warning(
+            "this machine has an NVIDIA driver, but torch can't use a GPU and will run on the CPU: it was built %s. "
+            "Install a build for the CUDA version that `nvidia-smi` shows, as pytorch.org/get-started explains, or "
+            "update the driver. CUDA_VISIBLE_DEVICES=-1 chooses the CPU without this warning",
+            built,
+        )
 
 
 def device_name(device: str) -> str:
@@ -41,9 +63,25 @@ def supports_bf16(device: str) -> bool:
     return device == "cpu" and bool(fast)
 
 
-def inference_dtype(device: str) -> Any:
-    """For frozen models. Never fp16, in which some of them overflow."""
-    return torch.bfloat16 if supports_bf16(device) else torch.float32
+def inference_dtype(device: str, config: Any) -> Any:
+    """For frozen models. A GPU without bf16 takes fp16, but for the families that overflow in it."""
+    if supports_bf16(device):
+        return torch.bfloat16
+    overflows = config.is_encoder_decoder or "gemma" in config.model_type
+    return torch.float32 if device == "cpu" or overflows else torch.float16
+
+
+def cache_tokens(model: Any, least: int) -> int:
+    """How many tokens' keys and values fit in half of the memory that a GPU has left beside the model."""
+    config, device = model.config.get_text_config(), model.device.type
+    each = 2 * getattr(config, "num_hidden_layers", 0) * getattr(config, "hidden_size", 0) * model.dtype.itemsize
+    if device == "cpu" or not each:
+        return least
+    if device == "cuda":
+        free = torch.cuda.mem_get_info()[0]
+    else:
+        free = torch.mps.recommended_max_memory() - torch.mps.driver_allocated_memory()
+    return int(max(least, free // 2 // each))
 
 
 def out_of_memory(error: Exception) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -9,6 +10,9 @@ from refiner.types import BATCH, Problem, Stopped, Trace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_PATIENCE = timedelta(hours=12)
+"""A rank may wait long for another's share of the exploration, and NCCL would give up after ten minutes."""
 
 
 def is_main() -> bool:
@@ -25,7 +29,7 @@ def join_ranks() -> Any:
 
     from refiner.runtime.device import best_device
 
-    return PartialState(cpu=best_device() == "cpu")
+    return PartialState(cpu=best_device() == "cpu", timeout=_PATIENCE)
 
 
 def across_ranks(work: Callable[[list[Item]], Iterable[Result]], items: Sequence[Item]) -> list[Result]:

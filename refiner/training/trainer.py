@@ -11,12 +11,13 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
+from transformers.utils import is_torch_tf32_available
 
 from refiner.config import Tuning
 from refiner.models.batches import IGNORED, Row, Tokens
 from refiner.runs import FORMAT
 from refiner.runtime.device import best_device, supports_bf16
-from refiner.runtime.ranks import join_ranks
+from refiner.runtime.ranks import join_ranks, rank_count
 from refiner.types import InputError
 
 _COMPLETE = "complete"
@@ -36,6 +37,8 @@ class ExampleTrainer(Trainer):
         self.head, self.pieces = head, tuning.micro_batches
         self.model_accepts_loss_kwargs = True  # So the Trainer counts a step's tokens.
         self.remove_callback(PrinterCallback)
+        if self.is_fsdp_enabled:
+            self.accelerator.prepare = _embeddings_hidden(model)(self.accelerator.prepare)
 
     def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Any:
         loss = 0.0
@@ -67,6 +70,16 @@ class ExampleTrainer(Trainer):
 
 
 @contextmanager
+def _embeddings_hidden(model: Any) -> Iterator[None]:
+    """accelerate would shard the embeddings on their own, which FSDP refuses for a weight that other modules share."""
+    model.get_input_embeddings = model.get_output_embeddings = lambda: None
+    try:
+        yield
+    finally:
+        del model.get_input_embeddings, model.get_output_embeddings
+
+
+@contextmanager
 def _saving(folder: str | None) -> Iterator[None]:
     """torch and safetensors report a failed write in their own ways, neither as an `OSError`."""
     try:
@@ -79,10 +92,14 @@ def _saving(folder: str | None) -> Iterator[None]:
 
 
 class Watcher(TrainerCallback):
-    """Shows progress, logs the loss, and drops a checkpoint only when the next one is whole."""
+    """Seeds each step, shows progress, logs the loss, and drops a checkpoint only when the next one is whole."""
 
     def __init__(self, bar: Any, stage: str, metrics: Path | None) -> None:
         self.bar, self.stage, self.metrics = bar, stage, metrics
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        """Dropout depends on the step alone, so no device's random state has to survive an interruption."""
+        torch.manual_seed(Random(f"{args.seed}:{state.global_step}:{args.process_index}").getrandbits(63))
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.bar.update(state.global_step, state.max_steps)
@@ -110,7 +127,15 @@ class Watcher(TrainerCallback):
 
 def last_checkpoint(work: Path) -> str | None:
     whole = [mark.parent for mark in work.glob(f"checkpoint-*/{_COMPLETE}")]
-    return str(max(whole, key=lambda path: int(path.name.split("-")[1]))) if whole else None
+    if not whole:
+        return None
+    last = max(whole, key=lambda path: int(path.name.split("-")[1]))
+    if (ranks := len(list(last.glob("rng_state*.pth")))) != rank_count():  # Its steps would stand for other batches.
+        raise InputError(
+            f"{work} was begun with {ranks} process{'es' * (ranks > 1)}, and can't go on with {rank_count()}. Launch "
+            f"{ranks} again, or delete {last} to begin this stage afresh"
+        )
+    return str(last)
 
 
 def uses_bf16(tuning: Tuning) -> bool:
@@ -129,7 +154,7 @@ def _arguments(tuning: Tuning, work: Path) -> Any:
         optim="adamw_torch" if device == "mps" else "adamw_torch_fused",
         adam_beta2=0.98,
         bf16=uses_bf16(tuning),
-        tf32=(device == "cuda" and supports_bf16(device)) or None,
+        tf32=is_torch_tf32_available() or None,
         use_cpu=device == "cpu",
         ddp_find_unused_parameters=False,
         seed=tuning.seed,
@@ -141,6 +166,7 @@ def _arguments(tuning: Tuning, work: Path) -> Any:
         dataloader_pin_memory=device == "cuda",
     )
     arguments._n_gpu = min(arguments.n_gpu, 1)  # Several GPUs take `accelerate launch`: no DataParallel unasked.
+    arguments.mixed_precision = "bf16" if arguments.bf16 else "no"  # Not the launcher's, which may be fp16.
     return arguments
 
 

@@ -34,7 +34,7 @@ def requests(**settings):
 def _fp32():
     """In bf16, rounding alone can make a batch differ from one prompt at a time."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("refiner.models.local.inference_dtype", lambda device: torch.float32)
+        patch.setattr("refiner.models.local.inference_dtype", lambda *_: torch.float32)
         yield
 
 

@@ -9,16 +9,18 @@ from pathlib import Path
 
 import pytest
 import torch
-from accelerate.commands.config.config_args import load_config_from_file
 
-from refiner import Problem, Stopped, Trace
+from refiner import InputError, Problem, Stopped, Trace, finetune
+from refiner.models.loading import load_model
 from refiner.runtime import ranks
-from tests.one_step import gradients
+from tests.one_step import PAIRS, gradients
+from tests.sharded import cases
+from tests.tiny_models import save_chat
 
 ROOT = Path(__file__).parents[2]
 
 
-def on_two_ranks(script, *arguments):
+def on_two_ranks(script, *arguments, config=None):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -30,6 +32,9 @@ def on_two_ranks(script, *arguments):
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     ]
+    if config:
+        launch = [sys.executable, "-m", "accelerate.commands.launch", f"--config_file={ROOT / config}"]
+        launch += ["--main_process_ip=127.0.0.1", f"--main_process_port={port}"]
     environment = os.environ | {
         "CUDA_VISIBLE_DEVICES": "",
         "OMP_NUM_THREADS": "1",
@@ -60,8 +65,16 @@ def test_a_step_on_two_ranks_matches_the_same_batch_on_one(tiny, tmp_path):
     )
 
 
-def test_accelerate_reads_the_fsdp_example():
-    assert load_config_from_file(str(ROOT / "examples" / "fsdp.yaml")).distributed_type == "FSDP"
+def test_the_fsdp_example_trains_and_resumes_to_the_weights_of_one_process(tiny, tmp_path):
+    chat = save_chat(tmp_path / "chat")
+    on_two_ranks("tests/sharded.py", tmp_path, tiny["model"], chat, config="examples/fsdp.yaml")
+    for name, (model, settings) in cases(tiny["model"], chat).items():
+        alone = finetune(model, PAIRS, tmp_path / f"{name}-alone", **settings | {"accumulation": 2})
+        sharded, whole = (load_model(folder)[0].state_dict() for folder in (tmp_path / name, alone))
+        torch.testing.assert_close(sharded, whole, rtol=0, atol=2e-3)
+        assert any((whole[key] - start).abs().max() > 0.01 for key, start in load_model(model)[0].state_dict().items())
+    with pytest.raises(InputError, match="begun with 2 processes, and can't go on with 1"):
+        finetune(model, PAIRS, tmp_path / "interrupted", **settings)
 
 
 def test_a_stop_on_one_rank_keeps_the_traces_of_all(monkeypatch):

@@ -1,13 +1,17 @@
 import json
 import logging
+import re
 import subprocess
 import sys
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
 from refiner import InputError, finetune
+from refiner.config import Tuning
 from refiner.models.backbones import load_trainable
 from refiner.models.batches import IGNORED, Head
 from refiner.models.causal import CausalTokens
@@ -15,7 +19,7 @@ from refiner.models.examples import END, Prompt, TrainingExample
 from refiner.models.loading import load_model
 from refiner.models.seq2seq.model import Seq2SeqTokens
 from refiner.training import tuning
-from refiner.training.trainer import ExampleTrainer
+from refiner.training.trainer import ExampleTrainer, _arguments
 from tests.one_step import gradients
 from tests.tiny_models import save_bart, save_gpt2
 
@@ -76,6 +80,31 @@ def test_five_steps_and_five_more_give_the_weights_of_ten(tiny, tmp_path, monkey
 def test_fp16_is_refused(tiny, tmp_path):
     with pytest.raises(InputError, match="use bf16"):
         finetune(tiny["model"], PAIRS, tmp_path / "out", precision="fp16")
+
+
+def test_the_precision_is_shown_and_is_not_the_launchers(tiny, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "fp16")
+    used, loss = set(), ExampleTrainer.compute_loss
+
+    def noting(trainer, *given, **named):
+        used.add(trainer.accelerator.mixed_precision)
+        return loss(trainer, *given, **named)
+
+    monkeypatch.setattr(ExampleTrainer, "compute_loss", noting)
+    with caplog.at_level(logging.INFO, "refiner"):
+        finetune(tiny["model"], PAIRS[:2], tmp_path / "out", **FAST)
+    assert used == {"no"}
+    assert re.search(r"out: training .* on (cpu|mps|cuda).* in fp32", caplog.text)
+
+
+def test_tf32_is_not_asked_of_a_rocm_gpu(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.version, "cuda", None)
+    monkeypatch.setattr("refiner.training.trainer.best_device", lambda: "cuda")
+    monkeypatch.setattr("refiner.training.trainer.supports_bf16", lambda _: True)
+    monkeypatch.setattr("refiner.training.trainer.TrainingArguments", partial(SimpleNamespace, n_gpu=1))
+    arguments = _arguments(Tuning(), tmp_path)
+    assert (arguments.bf16, arguments.tf32) == (True, None)
 
 
 def test_a_loss_that_is_not_finite_stops_and_keeps_the_last_checkpoint(tiny, tmp_path, monkeypatch):
