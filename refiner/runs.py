@@ -13,6 +13,7 @@ from refiner.critics.fitted import VERIFIER, FittedCritic
 from refiner.critics.trained import TrainedCritic
 from refiner.critics.verifier import Verifier
 from refiner.files import read_versioned, validate
+from refiner.files.hub import HubFolder
 from refiner.models.trainable import TrainableModel, read_settings
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
@@ -33,13 +34,18 @@ class Run:
     config: Config
     precision: Precision = "auto"
     """Of its models, when they are used and not trained."""
+    hub: HubFolder | None = None
     _bases: WeakValueDictionary[str, Any] = field(default_factory=WeakValueDictionary, compare=False, repr=False)
     """The loaded models that its adapters share."""
 
     @classmethod
     def open(cls, path: str | Path, precision: Precision = "auto") -> Self:
-        record = read_record(Path(path))
-        return cls(Path(path), validate(Config, record.get("config", {}), str(Path(path) / RECORD)), precision)
+        """A folder, or an id on the hub, whose models are fetched when they are first used."""
+        hub = HubFolder.find(path, RECORD)
+        folder = hub.path if hub else Path(path)
+        return cls(
+            folder, validate(Config, read_record(folder).get("config", {}), str(folder / RECORD)), precision, hub
+        )
 
     def task(self, named: str | Task | None = None) -> Task:
         """The run's task. One that lives in a file must be named again: opening a run executes nothing unasked."""
@@ -52,6 +58,13 @@ class Run:
 
     def has(self, part: str) -> bool:
         return (self.path / part).exists()
+
+    def part(self, name: str) -> Path:
+        """A finished part, whole."""
+        path = self._finished(name)
+        if self.hub:
+            self.hub.fetch(name)
+        return path
 
     def finished(self) -> list[Stage]:
         return [stage for stage, part in MAKES.items() if self.has(part)]
@@ -75,14 +88,14 @@ class Run:
     def fitted_critic(self, task: Task, calibrated: bool = True) -> FittedCritic:
         raw = Calibration({"verdict" if task.arithmetic else "text": 1.0})
         calibration = Calibration.load(self._finished(CALIBRATION)) if calibrated else raw
-        network = Network.load(self.path / "critic" / VERIFIER) if calibrated and task.arithmetic else None
+        network = Network.load(self.part("critic") / VERIFIER) if calibrated and task.arithmetic else None
         reader = self._model("critic") if read_settings(self.path / "critic").get("reader") else None
         return FittedCritic(
             task, BuiltinCritic(task, network=network) if task.arithmetic else None, reader, calibration
         )
 
     def _model(self, part: str) -> TrainableModel:
-        folder, config = self._finished(part), self.config
+        folder, config = self.part(part), self.config
 
         from refiner.models.backbones import load_trainable
 

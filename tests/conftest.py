@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.chat_server import Mock
+from tests.hub_server import TOKEN, Hub
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 Result = namedtuple("Result", "code out err")
@@ -73,6 +74,30 @@ def cli(capsys, monkeypatch):
 @pytest.fixture
 def mock():
     with Mock() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def hub(tmp_path_factory, monkeypatch):
+    """The hub's client talks to this stand-in alone, with a token and a cache of the test's own."""
+    from huggingface_hub import constants
+
+    home = tmp_path_factory.mktemp("hub")
+    with Hub() as server:
+        settings = {
+            "ENDPOINT": server.url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": server.url + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(home / "cache"),
+            "HF_TOKEN_PATH": str(home / "token"),
+            "HF_HUB_OFFLINE": False,
+            "HF_HUB_DISABLE_XET": True,
+            "HF_HUB_DISABLE_TELEMETRY": True,
+        }
+        for name, value in settings.items():
+            monkeypatch.setattr(constants, name, value)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

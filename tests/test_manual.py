@@ -49,7 +49,7 @@ def reply(body):
 
 
 @pytest.fixture
-def stand_ins(tiny, tiny_run, mock, tmp_path, monkeypatch):
+def stand_ins(tiny, tiny_run, mock, hub, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("REFINER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("OPENAI_BASE_URL", mock.url)

@@ -70,7 +70,8 @@ def infer(
         raise InputError('--draft TEXT goes with "one problem" alone: for a file of drafts, give --drafts FILE')
     if draft and (files_named := list(filter(os.path.isfile, draft))):
         raise InputError(f"--draft takes the draft's text, and {files_named[0]} is a file: did you mean --drafts?")
-    reader = Run.open(run).task(task) if run else load_task(task or ("gsm8k" if draft else "mwp"))
+    opened_run = Run.open(run) if run else None
+    reader = opened_run.task(task) if opened_run else load_task(task or ("gsm8k" if draft else "mwp"))
     if draft:
         critic = critic or ("builtin" if reader.arithmetic and not run else None)
         samples = len(draft) if samples == 1 else samples
@@ -95,8 +96,9 @@ def infer(
         "base_url": base_url,
     }
     replay = escalate if escalate and names_a_file(escalate) else None
-    files = hashes(out, reader, input=input, drafts=drafts, replay=replay, prompts=prompts, run=run and run / RECORD)
-    stages = Run.open(run).finished() if run else []
+    record = opened_run.path / RECORD if opened_run else None
+    files = hashes(out, reader, input=input, drafts=drafts, replay=replay, prompts=prompts, run=record)
+    stages = opened_run.finished() if opened_run else []
     fingerprint = settings | files | {"task": reader.name, "question": question, "columns": columns, "human": human}
     fingerprint |= {
         "finished stages": stages,

@@ -11,7 +11,7 @@ _FROZEN = "Frozen models"
 _CONTROLS = "Samples, escalation and controls"
 
 RunFolder = Annotated[
-    Path | None, Option("--run", metavar="RUN", help="A trained run: its task, generator and critic.")
+    Path | None, Option("--run", metavar="RUN", help="A run's folder or hub id: its task, generator and critic.")
 ]
 TaskName = Annotated[
     str | None, Option("--task", metavar="TASK", help="mwp, snlr, moral, gsm8k, steps, FILE.py:CLASS or CRITERIA.yaml.")

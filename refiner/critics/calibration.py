@@ -51,9 +51,19 @@ class Calibration:
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {error} is missing or malformed") from None
 
-    def save(self, path: Path, drafts: Sequence[Labelled]) -> None:
+    def figures(self, drafts: Sequence[Labelled]) -> dict[str, float]:
+        """For a run's card. There are none without both right and wrong drafts."""
+        from sklearn.metrics import recall_score, roc_auc_score
+
+        scores, wrong = [self.p_wrong(features) for features, _ in drafts], [wrong for _, wrong in drafts]
+        if len(set(wrong)) < 2:
+            return {}
+        kept, caught = recall_score(wrong, [score > self.threshold for score in scores], average=None).tolist()
+        return {"auroc": float(roc_auc_score(wrong, scores)), "recall": caught, "false_positive_rate": 1 - kept}
+
+    def save(self, path: Path, drafts: Sequence[Labelled], **figures: float) -> None:
         counts = {"drafts": len(drafts), "wrong": sum(wrong for _, wrong in drafts), "format": FORMAT}
-        write_atomic(path, json.dumps(asdict(self) | counts, indent=2))
+        write_atomic(path, json.dumps(asdict(self) | figures | counts, indent=2))
 
 
 def enough_to_calibrate(wrong: Sequence[bool]) -> bool:

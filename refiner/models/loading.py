@@ -1,6 +1,5 @@
 """Loading Hugging Face models: from safetensors only, and with remote code off."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from transformers import AutoConfig, AutoTokenizer
 from transformers.activations import NewGELUActivation
 from transformers.models.auto import modeling_auto
 
+from refiner.models.checkpoints import adapted
 from refiner.models.examples import RIGHT, WRONG
 from refiner.models.seq2seq import has_fast_path
 from refiner.runtime.device import reuse_freed_memory
@@ -69,12 +69,11 @@ def load_tokenizer(name: str | Path) -> Any:
 
 def base_of(name: str | Path) -> str:
     """The model that an adapter was trained on; for any other model, itself."""
-    adapter = Path(name) / "adapter_config.json"
-    if not adapter.is_file():
+    if (base := adapted(Path(name))) is None:
         return str(name)
     if not (Path(name) / "adapter_model.safetensors").is_file():
         raise InputError(f"{name}: the adapter has no adapter_model.safetensors, and pickled weights are not loaded")
-    return str(json.loads(adapter.read_text())["base_model_name_or_path"])
+    return base
 
 
 def read_config(name: str | Path) -> Any:

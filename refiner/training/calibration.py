@@ -46,4 +46,4 @@ def calibrate(run: Run, data: Data) -> None:
     wrong = sum(wrong for _, wrong in first)
     log.info("calibrated on %d drafts, %d of them wrong: threshold %.3f", len(first), wrong, calibration.threshold)
     if is_main():
-        calibration.save(run.path / CALIBRATION, first)
+        calibration.save(run.path / CALIBRATION, first, **calibration.figures(first))

@@ -13,6 +13,7 @@ from accelerate.utils import gather_object
 
 from refiner.config import STAGES, Config, Stage
 from refiner.files import lock, sha256, write_atomic
+from refiner.models.checkpoints import keep_base, link_checkpoint
 from refiner.runs import FORMAT, MAKES, RECORD, Run, read_record
 from refiner.runtime.device import keep_few_kernels
 from refiner.runtime.ranks import join_ranks
@@ -106,9 +107,11 @@ def _begin(run: Run, task: Task) -> None:
         _require_fit(config)
         versions = {library: version(library) for library in _LIBRARIES}
         record = {"format": FORMAT, "config": config.model_dump(mode="json"), "data": hashes, "versions": versions}
+        if config.start_from:  # That run may be deleted, and its data and their licences still count.
+            record["started_from"] = read_record(Run.open(config.start_from).path)
         write_atomic(run.path / RECORD, json.dumps(record, indent=2))
     if config.start_from:
-        _inherit(run, Path(config.start_from))
+        _inherit(run, config.start_from)
 
 
 def _require_same(run: Run, hashes: dict[str, str]) -> None:
@@ -137,10 +140,17 @@ def _require_fit(config: Config) -> None:
             raise InputError(f"{config.start_from} was trained with {key}={getattr(theirs, key)}: give the same")
 
 
-def _inherit(run: Run, source: Path) -> None:
-    """Copy the models that this run will not train itself. A calibration is never copied: it fits one critic."""
+def _inherit(run: Run, start_from: str) -> None:
+    """Link the models that this run will not train itself. A calibration is never copied: it fits one critic."""
+    try:
+        source = Run.open(start_from)
+    except InputError:
+        if run.finished():  # It has taken what it needs, and outlives that run.
+            return
+        raise
     own = Run.open(run.path).config.stages
     for part in (MAKES[stage] for stage in STAGES[:-1] if stage not in own):
-        if (source / part).is_dir() and not run.has(part):
-            shutil.copytree(source / part, run.path / f"{part}.partial", dirs_exist_ok=True)
-            (run.path / f"{part}.partial").rename(run.path / part)
+        if source.has(part) and not run.has(part):
+            link_checkpoint(source.part(part), linked := run.path / f"{part}.partial")
+            keep_base(linked, (run.path / part).resolve(), only_a_runs=True)
+            linked.rename(run.path / part)

@@ -90,7 +90,7 @@ def critic_start(run: Run) -> str | Path:
     config = run.config
     earlier = Run.open(config.start_from) if config.start_from else None
     if earlier and earlier.has("critic") and config.critic_model in (None, earlier.config.critic_model):
-        return earlier.path / "critic"
+        return earlier.part("critic")
     return config.critic_model or run.path / "warmup"
 
 

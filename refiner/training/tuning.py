@@ -19,10 +19,12 @@ from transformers.pytorch_utils import Conv1D
 from refiner.config import Tuning
 from refiner.models.backbones import backbone_of
 from refiner.models.batches import Tokens
+from refiner.models.checkpoints import keep_base, share_frozen
 from refiner.models.classifier import labels_for
 from refiner.models.examples import END, RIGHT, Prompt, TrainingExample
 from refiner.models.loading import base_of, load_model
 from refiner.models.trainable import SETTINGS, SETTINGS_FORMAT, read_settings
+from refiner.runs import RECORD
 from refiner.runtime.device import best_device, device_name, keep_few_kernels, out_of_memory
 from refiner.runtime.progress import progress
 from refiner.runtime.ranks import is_main, join_ranks, rank_count
@@ -103,6 +105,7 @@ def _tune(
         known = read_settings(start).get("vocabulary") or ()
         saved["vocabulary"] = sorted(taught.union(known, *map(tokens.of, trim_to)))
     head = backbone_of(start).head_type(model, saved["vocabulary"])
+    frozen = {name for name, weight in model.named_parameters(remove_duplicate=False) if not weight.requires_grad}
     work = out.with_name(f"{out.name}.partial")
     with progress(out.name) as bar:
         trainer = ExampleTrainer(model, tokens, head, rows, tuning, work)
@@ -113,6 +116,9 @@ def _tune(
         tokens.tokenizer.save_pretrained(work / "final")
         (work / "final" / "training_args.bin").unlink(missing_ok=True)
         (work / "final" / SETTINGS).write_text(json.dumps(saved))
+        if out.with_name(RECORD).is_file():  # The other stages of its run have the same frozen weights.
+            share_frozen(work / "final", frozen, Path(start))
+        keep_base(work / "final", out.resolve(), only_a_runs=True)
         (work / "final").rename(out)
         shutil.rmtree(work)
     join_ranks().wait_for_everyone()

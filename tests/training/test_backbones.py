@@ -47,7 +47,7 @@ def test_every_stage_runs_resumes_and_reloads(tiny, tmp_path, monkeypatch, model
     monkeypatch.undo()
     train("demo", resumed, **settings)
     for part in ("warmup", "critic", "generator"):
-        weights = [load_file(next((run / part).glob("*.safetensors"))) for run in (whole, resumed)]
+        weights = [list(map(load_file, sorted((run / part).glob("*.safetensors")))) for run in (whole, resumed)]
         torch.testing.assert_close(*weights, rtol=0, atol=1e-5)
     [trace] = Refiner(resumed, threshold=0).refine([{"question": QUESTION, "completion": "48 + 15 - 15"}])
     feedback = trace.turns[0].feedback

@@ -35,7 +35,8 @@ def critic(run: Run, data: Data) -> None:
     for example in data.train or data.draw(run.config.critic_problems, "critic"):
         if example.problem.question not in held_out | problems.keys():
             problems[example.problem.question] = [CriticRow(example.problem, example.steps or "", False, source="gold")]
-    earlier = Path(run.config.start_from or run.path) / "critic"
+    source = Run.open(run.config.start_from) if run.config.start_from else run
+    earlier = source.part("critic") if source.has("critic") else run.path / "critic"
     start = earlier if read_settings(earlier).get("reader") else run.config.critic_model or run.config.model
     train_reader(run, data.task, list(problems.values()), start)
 
