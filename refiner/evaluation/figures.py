@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any, Literal
 
-from refiner.evaluation.grading import Graded, measures
+from refiner.evaluation.grading import Graded, measures, samples_right
 from refiner.evaluation.tradeoffs import Answered, Threshold
 from refiner.tasks.base import Task
 from refiner.types import Cost, Feedback, Trace
@@ -95,6 +95,19 @@ class FlawFigures:
 
 
 @dataclass(frozen=True)
+class Sampling:
+    """The problems whose first draft was chosen among samples, and the accuracy of each way of choosing."""
+
+    problems: int
+    samples: float
+    first: float
+    vote: float
+    chosen: float
+    best: float
+    """Some sample is right."""
+
+
+@dataclass(frozen=True)
 class Spending:
     """One of several files, on the problems that all have. Calls are per problem, and None if none are recorded."""
 
@@ -117,6 +130,8 @@ class Summary:
     change: Change
     """From the first drafts to the returned answers."""
     revised: int
+    escalated: int
+    sampling: Sampling | None
     by_turn: list[float]
     measures: dict[str, Measure]
     nli: dict[str, Measure]
@@ -145,6 +160,17 @@ def paired_change(before: Sequence[bool], after: Sequence[bool]) -> Change:
 def accuracy_by_turn(rows: Sequence[Graded]) -> list[float]:
     most = max(1, *(len(row.trace.turns) for row in rows))
     return [fmean(row.right_after(revisions) for row in rows) for revisions in range(most)]
+
+
+def sampling(task: Task, rows: Sequence[Graded]) -> Sampling | None:
+    outcomes = []
+    for row in rows:
+        if answers := [sample.answer for turn in row.trace.turns[:1] for sample in turn.samples]:
+            right = samples_right(task, row)
+            votes = Counter(str(answer).casefold() for answer in answers if answer is not None)
+            vote = right[max(answers, key=lambda answer: votes[str(answer).casefold()])]
+            outcomes.append((len(answers), right[answers[0]], vote, row.draft_right, any(right.values())))
+    return Sampling(len(outcomes), *map(fmean, zip(*outcomes, strict=True))) if outcomes else None
 
 
 def other_measures(task: Task, rows: Sequence[Graded]) -> dict[str, Measure]:

@@ -68,6 +68,14 @@ def measures(task: Task, graded: Graded) -> tuple[dict[str, float], dict[str, fl
     return first, chosen
 
 
+def samples_right(task: Task, graded: Graded) -> dict[Answer | None, bool]:
+    """Each answer among the first draft's samples, and whether it is right."""
+    draft = graded.trace.turns[0]
+    others = {sample.answer for sample in draft.samples} - {draft.answer}
+    right = {a: a is not None and bool(task.score(graded.example, _written_out(a))["correct"]) for a in others}
+    return right | {draft.answer: graded.draft_right}
+
+
 def _score(task: Task, example: Example, turn: Turn) -> dict[str, float]:
     """The stored answer decides. One that the text does not give is scored alone, and earns no credit for working."""
     if turn.answer is None:

@@ -78,7 +78,8 @@ def _fault(trace: Trace) -> str | None:
     for index, turn in enumerate(trace.turns):
         if not isinstance(turn.text, str):
             return f"the `text` of turn {index} must be a string"
-        if not isinstance(turn.answer, int | float | str | None):
+        answers = [turn.answer, *(sample.answer for sample in turn.samples)]
+        if not all(isinstance(answer, int | float | str | None) for answer in answers):
             return f"the `answer` of turn {index} must be a number, a string or null"
         review = turn.feedback or Feedback("accept")
         if review.p_wrong is not None and not _within(review.p_wrong, 0, 1):

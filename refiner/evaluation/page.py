@@ -108,6 +108,8 @@ def _turn(turn: Turn, steps: list[list[tuple[str, bool]]], right: bool) -> dict[
         "steps": steps,
         "answer": _text(turn.answer),
         "right": right,
+        "escalated": bool(turn.escalated),
+        "samples": [_text(sample.answer) or "none" for sample in turn.samples],
         "cutOff": bool(turn.cut_off),
         "review": turn.feedback and _review(turn.feedback, len(steps)),
     }

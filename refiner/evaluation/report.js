@@ -54,13 +54,14 @@ function drawTurn(turn, index, trace) {
   const heading = element(
     "h3",
     "",
-    index ? `Revision ${index}` : "Draft",
+    turn.escalated ? "Escalated" : index ? `Revision ${index}` : "Draft",
     turn.right ? badge("right", "fixed") : badge("wrong", "broken"),
     turn.cutOff && badge("cut off", "broken"),
     index === trace.chosen && badge(trace.unsure ? "returned, unsure" : "returned", "stayed-right"),
   );
   const answer = element("p", "", turn.answer ? `Answer: ${turn.answer}` : "No answer");
-  return element("div", "turn", heading, list, answer, turn.review && drawReview(turn.review, trace.reviewer));
+  const samples = turn.samples.length && element("p", "note", `Its samples answered ${turn.samples.join(", ")}`);
+  return element("div", "turn", heading, list, answer, samples, turn.review && drawReview(turn.review, trace.reviewer));
 }
 
 function drawTrace(trace) {

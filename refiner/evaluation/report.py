@@ -96,6 +96,8 @@ def evaluate(
         used_gold=any(trace.used_gold for trace in traces),
         change=figures.paired_change([row.draft_right for row in rows], [row.final_right for row in rows]),
         revised=sum(len(trace.turns) > 1 for trace in traces),
+        escalated=sum(any(turn.escalated for turn in trace.turns) for trace in traces),
+        sampling=figures.sampling(task, rows),
         by_turn=figures.accuracy_by_turn(rows),
         measures=figures.other_measures(task, rows),
         nli=judged,

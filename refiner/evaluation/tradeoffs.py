@@ -48,7 +48,9 @@ def replay_thresholds(rows: Sequence[Graded]) -> Threshold | None:
         return None
     used = sorted({row.trace.threshold for row in rows if row.trace.threshold is not None})
     lowest = min(1.0, max([0.0, *(used or (p_wrong for p_wrong, verdict in scored if verdict == "accept"))]))
-    if any(row.by_person for row in rows) or not any(len(row.trace.turns) > 1 for row in rows):
+    # Adaptive sampling draws fewer samples at a higher threshold, and so chooses other drafts.
+    adaptive = len({len(turn.samples) for row in rows for turn in row.trace.turns if turn.samples}) > 1
+    if adaptive or any(row.by_person for row in rows) or not any(len(row.trace.turns) > 1 for row in rows):
         return Threshold(used, lowest)
     costed = any(row.trace.cost != Cost() for row in rows)
     endings = [_endings(row, lowest, costed) for row in rows]
@@ -64,7 +66,7 @@ def replay_thresholds(rows: Sequence[Graded]) -> Threshold | None:
 def _endings(row: Graded, lowest: float, costed: bool) -> list[AtThreshold]:
     """Each attempt that some threshold accepts, from that threshold up; and last, how the trace did end."""
     trace = row.trace
-    calls = [1 for turn in trace.turns]
+    calls = [len(turn.samples) or 1 for turn in trace.turns]
     total = trace.cost.generator_calls if costed else sum(calls)
     unanswered = trace.stop_reason == "no_new_draft"
     earlier = [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from refiner.evaluation.figures import Change, CriticFigures, Measure, Spending, Summary, TurnFigures
+from refiner.evaluation.figures import Change, CriticFigures, Measure, Sampling, Spending, Summary, TurnFigures
 from refiner.evaluation.tradeoffs import Answered, Threshold
 from refiner.runtime.terminal import plain
 
@@ -71,9 +71,12 @@ def headline(summary: Summary) -> str:
     who = " and ".join(_reviewers(summary))
     if not summary.revised and not change.fixed + change.broken:
         opening = f"{who.capitalize()} only reviewed, and nothing was revised" if who else "No critic took part"
+        if summary.sampling:
+            opening = f"{'The critic' if summary.critic else 'A vote'} chose among samples, and nothing was revised"
         sentence = f"{opening}: {percent(change.after)} of {_problems(change.problems)} are right."
     else:
         who = "the oracle" if summary.used_gold else who or "revising"
+        who = f"escalating what {who} sent back" if summary.escalated else who
         opening = {
             "helped": f"{who.capitalize()} helped",
             "hurt": f"{who.capitalize()} hurt",
@@ -105,6 +108,7 @@ def tables(summary: Summary) -> dict[str, Table]:
     """Those that these traces have something to put in."""
     every = {
         "result": _result(summary),
+        "sampling": _sampling(summary.sampling),
         "turns": _turns(summary),
         "measures": _measures("Other measures", summary.measures),
         "nli": _measures("By an NLI model, a stand-in for human ratings", summary.nli),
@@ -179,6 +183,15 @@ def _result(summary: Summary) -> Table:
     change = summary.change
     header = ["problems", "draft", "final", "fixed", "broken", "points", "95% interval", "McNemar p"]
     return Table("Accuracy", header, [[*_change_cells(change), points(change.gain), interval(change), p_value(change)]])
+
+
+def _sampling(sampling: Sampling | None) -> Table:
+    title, header = "Choosing the draft among samples", ["choice", "right"]
+    if not sampling:
+        return Table(title, header, [])
+    ways = {"the first sample": sampling.first, "a plain vote": sampling.vote, "as run": sampling.chosen}
+    rows = [[way, percent(share)] for way, share in (ways | {f"any sample ({ORACLE})": sampling.best}).items()]
+    return Table(title, header, rows, f"Of the {sampling.samples:.3g} samples drawn per problem, on average.")
 
 
 def _turns(summary: Summary) -> Table:
@@ -275,6 +288,7 @@ def _flaws(summary: Summary) -> Table:
 def _endings(summary: Summary) -> Table:
     counts = [
         *((f"stopped: {_words(reason)}", count) for reason, count in summary.stop_reasons.items()),
+        ("escalated", summary.escalated),
         ("with a cut-off draft", summary.cut_off),
         ("returned no answer", summary.no_answer),
     ]

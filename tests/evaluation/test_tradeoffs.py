@@ -7,7 +7,7 @@ import pytest
 from refiner.evaluation import compare
 from refiner.loop import refine
 from refiner.records.traces import BY_PERSON, dump_trace, load_trace
-from refiner.types import Cost, Draft, Feedback, InputError
+from refiner.types import Cost, Draft, Feedback, InputError, Sample
 
 
 class Guesser:
@@ -114,3 +114,29 @@ def test_scores_that_are_no_numbers_are_refused_by_id(words, score):
     trace.turns[0].feedback = Feedback("revise", step_scores=(0.1, float("nan")))
     with pytest.raises(InputError, match="id 7: the `step_scores` of turn 0"):
         score(trace)
+
+
+def test_a_choice_among_samples_stands_beside_the_first_sample_and_the_vote(words, score):
+    traces = [words.trace(id, (answer, "accept", 0.1)) for id, answer in enumerate(["yes", "yes", "no", "yes"])]
+    drawn = [["no", "no", "yes"], [None, None, "yes"], ["no", "yes", "yes"], ["yes"]]
+    for trace, answers in zip(traces, drawn, strict=True):
+        trace.turns[0].samples = tuple(map(Sample, answers))
+    report = score(*traces)
+    assert list(report.as_dict()["sampling"].values()) == [4, 2.5, 0.25, 0.75, 0.75, 1]
+    assert str(report).startswith("The critic chose among samples, and nothing was revised: 75.0%")
+
+
+def test_a_replay_counts_samples_as_calls_unless_they_were_drawn_adaptively(words, score):
+    trace = words.trace(0, ("no", "revise", 0.8), ("yes", "accept", 0.1), threshold=0.5, cost=Cost(6))
+    for turn in trace.turns:
+        turn.samples = (Sample(turn.answer),) * 3
+    assert {at.generator_calls for at in score(trace).threshold.sweep} == {6, 3}
+    trace.turns[1].samples = (Sample("yes"),)
+    assert score(trace).threshold.sweep == []
+
+
+def test_a_stronger_models_gain_is_not_put_down_to_the_critic(words, score):
+    traces = [words.trace(id, ("no", "revise"), "yes") for id in range(6)]
+    for trace in traces:
+        trace.turns[1].escalated = True
+    assert str(score(*traces)).startswith("Escalating what the critic sent back helped")
