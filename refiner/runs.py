@@ -13,8 +13,8 @@ from refiner.critics.fitted import VERIFIER, FittedCritic
 from refiner.critics.trained import TrainedCritic
 from refiner.critics.verifier import Verifier
 from refiner.files import read_versioned, validate
-from refiner.files.hub import HubFolder
 from refiner.models.trainable import TrainableModel, read_settings
+from refiner.records.hub import HubFolder
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
 from refiner.types import InputError, Precision

@@ -8,9 +8,9 @@ from huggingface_hub import HfApi
 from huggingface_hub.errors import HfHubHTTPError
 
 from refiner.evaluation import Report
-from refiner.files.hub import HUB_ID, explained
 from refiner.publish.card import base_models, write_card
 from refiner.publish.export import FIT_REPORT, assemble
+from refiner.records.hub import HUB_ID, explained
 from refiner.runs import CALIBRATION, MAKES, RECORD, Run
 from refiner.types import InputError
 
