@@ -59,7 +59,7 @@ def installed_from_git(tmp_path):
 @pytest.mark.parametrize("way", ["installed", "installed_from_git"])
 def test_an_installed_copy_serves_a_request(way, request, mock, tmp_path):
     site, mock.respond = request.getfixturevalue(way), wrong_at_first
-    flags = ["--task", "gsm8k", "--critic", "checks", "--generator", "openai:small", "--base-url", mock.url]
+    flags = ["--task", "gsm8k", "--critic", "builtin", "--generator", "openai:small", "--base-url", mock.url]
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     subprocess.run([sys.executable, "-c", SCRIPT, site, "[]"], check=True, **outside)
     with (

@@ -10,7 +10,10 @@ from typer import Option
 from refiner.cli import options
 from refiner.files import JsonlWriter
 from refiner.models.endpoint import TIMEOUT
+from refiner.pipeline import names_a_file
 from refiner.serve import MAX_BYTES, MAX_REQUESTS, PORT
+from refiner.tasks import Task, load_task
+from refiner.types import InputError
 
 _SERVER = "The server"
 
@@ -19,12 +22,18 @@ def serve(
     run: options.RunFolder = None,
     task: options.TaskName = None,
     generator: options.GeneratorName = None,
-    critic: Annotated[str | None, Option(help="builtin, trained, checks, self, none or MODEL; + chains them.")] = None,
+    critic: Annotated[
+        str | None,
+        Option(help="builtin (the default for word problems), trained, checks, self, none or MODEL; + chains them."),
+    ] = None,
     turns: options.Turns = 3,
     threshold: options.Threshold = None,
     precision: options.ModelPrecision = "auto",
     samples: options.Samples = 1,
     select: options.Select = "vote",
+    adaptive: options.Adaptive = False,
+    escalate: options.Escalate = None,
+    escalate_base_url: options.EscalateBaseUrl = None,
     blank_feedback: options.BlankFeedback = False,
     out: Annotated[
         Path | None, Option("--out", "--traces", metavar="TRACES.jsonl", help="Append each reviewed request's trace.")
@@ -53,13 +62,19 @@ def serve(
     """Review a model's answers behind an OpenAI-compatible API. With no generator, only score drafts."""
     from refiner.serve import server
     from refiner.serve.app import Limits
-    from refiner.serve.service import ServedRefiner, Service
+    from refiner.serve.pipeline import ServedRefiner
+    from refiner.serve.service import Service
 
+    if escalate and names_a_file(escalate):
+        raise InputError("a server's problems have no recorded drafts: give --escalate a model")
     limits = Limits(os.environ.get("REFINER_API_KEY", "").strip() or None, max_requests, max_bytes)
+    reader = task if run else load_task(task or "gsm8k")
+    if isinstance(reader, Task):
+        critic = critic or ("builtin" if reader.arithmetic else "checks")
     with server.listen(host, port, limits.key) as listener:
         refiner = ServedRefiner(
             run,
-            task=task,
+            task=reader,
             generator=generator,
             critic=critic,
             turns=turns,
@@ -67,6 +82,9 @@ def serve(
             precision=precision,
             samples=samples,
             select=select,
+            adaptive=adaptive,
+            escalate=escalate,
+            escalate_base_url=escalate_base_url,
             blank_feedback=blank_feedback,
             base_url=base_url,
             prompts=prompts,

@@ -37,7 +37,7 @@ class Limits:
 
 def make_app(service: Service, limits: Limits) -> web.Application:
     async def lifespan(_: web.Application) -> AsyncIterator[None]:
-        # A thread for each request in hand, and a few for batches, which those threads may be waiting for.
+        # A thread for each request in hand, and a few to look up the upstream's name, which those may be waiting for.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(limits.max_requests + 8))
         async with service.running():
             yield

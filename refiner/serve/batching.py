@@ -1,7 +1,8 @@
 """Concurrent calls, made as one."""
 
-import asyncio
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 from refiner.types import BATCH
@@ -11,35 +12,35 @@ Result = TypeVar("Result")
 
 
 class Batcher(Generic[Item, Result]):
-    """Runs `work` in a thread, on all that came while it was busy. A lone call waits for no others."""
+    """Runs `work` in a thread of its own, on all that came while it was busy. A lone call waits for no others.
+
+    It is called as `work` is, and a failure comes in the place of its item's result.
+    """
 
     def __init__(self, work: Callable[[list[Item]], Sequence[Result | Exception]]) -> None:
         self._work = work
-        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
-        self._running: asyncio.Task[None] | None = None
+        self._waiting: deque[tuple[Item, Future[Result | Exception]]] = deque()
+        self._thread = ThreadPoolExecutor(1)
 
-    async def __call__(self, item: Item) -> Result:
-        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._waiting.append((item, future))
-        if self._running is None or self._running.done():
-            self._running = asyncio.create_task(self._drain())
-        return await future
+    def __call__(self, items: Sequence[Item]) -> list[Result | Exception]:
+        return [future.result() for future in self.submit(items)]
 
-    async def _drain(self) -> None:
-        while batch := self._waiting[:BATCH]:
-            del self._waiting[:BATCH]
-            results = await asyncio.to_thread(self._each, [item for item, _ in batch])
-            for (_, future), result in zip(batch, results, strict=True):
-                if future.cancelled():
-                    continue
-                if isinstance(result, Exception):
-                    future.set_exception(result)
-                else:
-                    future.set_result(result)
+    def submit(self, items: Sequence[Item]) -> list[Future[Result | Exception]]:
+        calls: list[tuple[Item, Future[Result | Exception]]] = [(item, Future()) for item in items]
+        self._waiting.extend(calls)
+        self._thread.submit(self._drain)
+        return [future for _, future in calls]
+
+    def _drain(self) -> None:
+        while self._waiting:
+            taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), BATCH))]
+            batch = [(item, future) for item, future in taken if future.set_running_or_notify_cancel()]
+            for (_, future), result in zip(batch, self._each([item for item, _ in batch]), strict=True):
+                future.set_result(result)
 
     def _each(self, items: list[Item]) -> Sequence[Result | Exception]:
         """A batch that fails is tried an item at a time, so that one caller's fault costs the others nothing."""
         try:
-            return self._work(items)
+            return self._work(items) if items else []
         except Exception as error:
             return [error] if len(items) == 1 else [result for item in items for result in self._each([item])]

@@ -4,64 +4,26 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from pathlib import Path
-from typing import Any
+from contextvars import copy_context
+from typing import TypeVar
 
 from refiner.files import JsonlWriter
-from refiner.models import ModelSpec, open_model
-from refiner.models.endpoint import TIMEOUT
 from refiner.models.replies import token_counts
-from refiner.pipeline import Refiner
 from refiner.records.traces import dump_feedback, dump_trace
 from refiner.serve import protocol
-from refiner.serve.batching import Batcher
-from refiner.serve.exchange import Exchange, Relay, current
+from refiner.serve.exchange import Exchange, current
+from refiner.serve.pipeline import ServedRefiner
 from refiner.serve.protocol import ApiError, Json
 from refiner.serve.triage import NotReviewed, find_problem
-from refiner.serve.upstream import Local, Remote
-from refiner.tasks.prompts import Prompts
+from refiner.serve.upstream import Remote
 from refiner.tasks.reading import MAX_QUESTION
-from refiner.types import Feedback, InputError, Model, Problem, Stopped, Trace
+from refiner.types import InputError, Problem
 
 MAX_DRAFT = 100_000
 
+Result = TypeVar("Result")
+
 log = logging.getLogger("refiner")
-
-
-class ServedRefiner(Refiner):
-    """Its frozen models answer within the exchange of the request that asks."""
-
-    def __init__(
-        self,
-        run: str | Path | None,
-        *,
-        base_url: str | None = None,
-        concurrency: int,
-        timeout: float = TIMEOUT,
-        max_tokens: int | None = None,
-        **settings: Any,
-    ) -> None:
-        self.relays: list[Relay] = []
-        self._remote, self._default_limit = (concurrency, timeout), max_tokens
-        super().__init__(run, base_url=base_url, **settings)
-        self.upstream = self._model.upstream if isinstance(self._model, Relay) else None
-        """The generator's model, if it is a frozen one."""
-
-    def exchange(self, problem: Problem, body: Json, is_gone: Callable[[], bool]) -> Exchange:
-        """Word problems are read in any style, so there the app's prompt is left as it is unless asked otherwise."""
-        prompts = self._prompts or Prompts()
-        guided = not self.task.arithmetic or bool(prompts.instruction or prompts.shots)
-        return Exchange(body, is_gone, prompts.for_generator(self.task, Trace(problem))[:-1], guided)
-
-    def _open(self, spec: ModelSpec, base_url: str | None = None) -> Model:
-        name = str(spec).removeprefix("openai:")
-        upstream = (
-            Local(name, open_model(spec))
-            if name == str(spec)
-            else Remote(name, base_url or self._base_url, *self._remote)
-        )
-        self.relays.append(Relay(upstream, self._default_limit))
-        return self.relays[-1]
 
 
 class Service:
@@ -71,8 +33,6 @@ class Service:
         self.refiner, self._traces, self._budget = refiner, traces, budget
         self.name = refiner.upstream.name if refiner.upstream else "refiner"
         self._spent = 0
-        self._score: Batcher[tuple[str, str], Feedback] = Batcher(self._score_batch)
-        self._refine: Batcher[Problem, Trace] = Batcher(self._refine_batch)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -89,11 +49,9 @@ class Service:
                 raise ApiError(413, f"The {name} has {len(text):,} characters; the limit is {limit:,}.", param=name)
         self._check_budget()
         try:
-            feedback = dump_feedback(await self._score((question, draft))) or {}
+            feedback = dump_feedback(await self._within(Exchange(), lambda: self.refiner.score(question, draft))) or {}
         except InputError as error:
             raise ApiError(400, str(error)) from None
-        except Stopped as stop:
-            raise ApiError(502, str(stop)) from None
         return feedback | {"feedback": feedback}
 
     async def chat(self, body: Json, is_gone: Callable[[], bool]) -> AsyncGenerator[Json, None]:
@@ -111,19 +69,14 @@ class Service:
             yield await self._reviewed(problem, self.refiner.exchange(problem, body, is_gone))
 
     async def _reviewed(self, problem: Problem, exchange: Exchange) -> Json:
-        if self.refiner.upstream:
-            try:
-                trace = await asyncio.to_thread(self._refine_one, problem, exchange)
-            finally:
-                self._spent += exchange.usage["total_tokens"]
-        else:
-            trace = await self._refine(problem)
-            exchange.usage = protocol.usage(trace.cost.input_tokens, trace.cost.output_tokens)
+        [trace] = await self._within(exchange, lambda: list(self.refiner.refine([problem])))
+        if self.refiner.upstream is None:  # A run's own generator, whose tokens only the trace counts.
+            exchange.usage |= protocol.usage(trace.cost.input_tokens, trace.cost.output_tokens)
         if trace.chosen is None:
             raise exchange.failure or ApiError(502, trace.error or "The generator gave no draft.")
         record, turn = dump_trace(trace), trace.turns[trace.chosen]
         self._keep(record)
-        text = turn.text if self.refiner.upstream else "\n".join(turn.steps) or turn.text
+        text = turn.text if turn.text in exchange.replies else "\n".join(turn.steps) or turn.text
         model, choice = exchange.replies.get(turn.text) or (self.name, {})
         choice = protocol.choice(text, turn.cut_off) | {key: value for key, value in choice.items() if value}
         choice["message"] = {"role": "assistant"} | choice["message"]
@@ -148,21 +101,12 @@ class Service:
         finally:
             self._spent += counted or chunks
 
-    def _refine_one(self, problem: Problem, exchange: Exchange) -> Trace:
-        current.set(exchange)
-        [trace] = self.refiner.refine([problem])
-        return trace
-
-    def _refine_batch(self, problems: list[Problem]) -> list[Trace]:
-        current.set(exchange := Exchange())
-        traces = {trace.id: trace for trace in self.refiner.refine(problems)}
-        self._spent += exchange.usage["total_tokens"]
-        return [traces[problem.id] for problem in problems]
-
-    def _score_batch(self, pairs: list[tuple[str, str]]) -> list[Feedback]:
-        current.set(exchange := Exchange())
+    async def _within(self, exchange: Exchange, work: Callable[[], Result]) -> Result:
+        """In a thread, since the loop and the critics wait for their models."""
+        context = copy_context()
+        context.run(current.set, exchange)
         try:
-            return self.refiner.score([question for question, _ in pairs], [draft for _, draft in pairs])
+            return await asyncio.get_running_loop().run_in_executor(None, context.run, work)
         finally:
             self._spent += exchange.usage["total_tokens"]
 

@@ -1,5 +1,6 @@
 """The model behind the server: a chat endpoint or a local model, as a function from a request's body to a reply's."""
 
+import asyncio
 import random
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -132,10 +133,9 @@ class Local:
             (stop,) if isinstance(stop, str) else tuple(stop),
             random.getrandbits(32) if body.get("seed") is None else body["seed"],
         )
-        try:
-            reply = await self._complete(request)
-        except ValueError as error:
-            raise ApiError(400, str(error)) from None
+        reply = await asyncio.wrap_future(self._complete.submit([request])[0])
+        if isinstance(reply, Exception):
+            raise ApiError(400 if isinstance(reply, ValueError) else 500, str(reply))
         tokens = protocol.usage(reply.input_tokens, reply.output_tokens)
         return protocol.completion(protocol.new_id(), self.name, [protocol.choice(reply.text, reply.cut_off)], tokens)
 

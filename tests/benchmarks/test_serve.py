@@ -6,7 +6,7 @@ from benchmarks.serve import main
 
 
 def test_no_request_of_many_clients_is_lost_or_mixed_up(capsys):
-    main(["--critic", "checks", "--requests", "200"])
+    main(["--requests", "200"])
     said = capsys.readouterr().out
     chat, score = re.findall(r" ms \| (\d+) \| (\d+) \| (\d+) \|", said)
     assert (20 < int(chat[0]) < 60, chat[1:], score) == (True, ("0", "0"), ("0", "0", "0"))

@@ -8,8 +8,9 @@ import pytest
 from aiohttp import web
 
 from refiner.serve.app import Limits, make_app
+from refiner.serve.pipeline import ServedRefiner
 from refiner.serve.server import listen
-from refiner.serve.service import ServedRefiner, Service
+from refiner.serve.service import Service
 from tests.serving import KEY
 
 

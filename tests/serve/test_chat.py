@@ -79,6 +79,22 @@ def test_samples_differ_even_if_the_app_asks_for_greedy_replies(serve, mock):
     assert (reply.choices[0].message.content, reply.usage.total_tokens) == (RIGHT, 30)
 
 
+@pytest.mark.parametrize(("first", "calls"), [(RIGHT, 1), (WRONG, 2)])
+def test_adaptive_sampling_stops_once_the_critic_is_sure(serve, mock, first, calls):
+    mock.respond = lambda body: first if body["seed"] == 0 else RIGHT
+    reply = ask(serve(critic="builtin", samples=8, select="weighted", adaptive=True), seed=0)
+    assert (reply.refiner["answer"], len(mock.bodies), reply.usage.total_tokens) == (33, calls, 10 * calls)
+
+
+def test_a_draft_that_is_sent_back_is_escalated_with_the_apps_conversation(serve, mock):
+    mock.respond = lambda body: RIGHT if body["model"] == "large" else WRONG
+    messages = [{"role": "system", "content": "Be brief."}, user(PENS)]
+    reply = ask(serve(critic="builtin", escalate="openai:large"), messages=messages)
+    assert mock.bodies == [{"model": model, "messages": messages} for model in ("small", "large")]
+    assert (reply.choices[0].message.content, reply.model, reply.usage.total_tokens) == (RIGHT, "large", 20)
+    assert reply.refiner["p_wrong"] < 0.5 < reply.refiner["turns"][0]["feedback"]["p_wrong"]
+
+
 def test_a_model_that_refuses_our_temperature_is_sampled_at_its_own(serve, mock):
     refusal = 400, {"error": {"message": "Unsupported value: 'temperature' does not support 0.7"}}
     mock.respond = lambda body: refusal if "temperature" in body else RIGHT
@@ -203,7 +219,7 @@ def test_a_local_model_is_served(serve, tmp_path):
             ask(client, **settings)
 
 
-def test_a_runs_generator_is_served(serve, tiny_run):
+def test_a_runs_generator_is_served(serve, mock, tiny_run):
     client = serve(tiny_run, task=None, generator=None, critic=None, turns=1)
     questions = [f"A shop has {count} pens and sells 15. How many are left?" for count in range(40, 46)]
     with ThreadPoolExecutor(6) as pool:
@@ -212,3 +228,6 @@ def test_a_runs_generator_is_served(serve, tiny_run):
     assert all(reply.refiner["p_wrong"] is not None and reply.usage.total_tokens for reply in replies)
     with pytest.raises(openai.BadRequestError, match="only solves problems"):
         ask(client, "Hello")
+    mock.respond = lambda body: RIGHT
+    reply = ask(serve(tiny_run, task=None, generator=None, critic="again", escalate="openai:large"))
+    assert (reply.choices[0].message.content, reply.model, reply.usage.total_tokens > 10) == (RIGHT, "large", True)

@@ -1,4 +1,3 @@
-import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,6 +5,7 @@ import openai
 import pytest
 
 from refiner import Refiner
+from refiner.critics.builtin import BuiltinCritic
 from refiner.records.traces import dump_feedback
 from refiner.serve.batching import Batcher
 from tests.serving import PENS, RIGHT, WRONG, ask
@@ -46,22 +46,38 @@ def test_concurrent_calls_get_their_own_scores_and_a_failure_costs_only_its_own(
     assert "ZeroDivisionError" in failed.exception().message
 
 
-def test_calls_that_come_during_a_batch_make_the_next():
+def test_calls_that_come_during_a_batch_make_the_next_and_fail_alone():
     batches, begun, release = [], threading.Event(), threading.Event()
 
     def work(items):
         begun.set()
         release.wait(30)
         batches.append(items)
-        return [item * 2 for item in items]
+        return [12 // item for item in items]
 
-    async def calls():
-        batcher = Batcher(work)
-        first = asyncio.create_task(batcher(0))
-        await asyncio.to_thread(begun.wait, 30)
-        others = [asyncio.create_task(batcher(item)) for item in (1, 2, 3)]
-        await asyncio.sleep(0)
-        release.set()
-        return await asyncio.gather(first, *others)
+    batcher = Batcher(work)
+    first = batcher.submit([1])
+    begun.wait(30)
+    others = batcher.submit([2, 0]) + batcher.submit([3])
+    release.set()
+    one, two, failed, three = (future.result() for future in first + others)
+    assert (one, two, type(failed), three) == (12, 6, ZeroDivisionError, 4)
+    assert batches[:2] == [[1], [2, 0, 3]]
 
-    assert (asyncio.run(calls()), batches) == ([0, 2, 4, 6], [[0], [1, 2, 3]])
+
+def test_the_built_in_critic_reviews_concurrent_calls_together(serve, monkeypatch):
+    sizes, arrived, review, submit = [], threading.Semaphore(0), BuiltinCritic.review, Batcher.submit
+
+    def slow_at_first(critic, traces):
+        assert sizes or all(arrived.acquire(timeout=30) for _ in drafts)
+        sizes.append(len(traces))
+        return review(critic, traces)
+
+    drafts = [f"48 - 15 = {answer}. Answer: {answer}" for answer in range(30, 38)]
+    expected = [one.p_wrong for one in Refiner(task="gsm8k", critic="builtin").score(PENS, drafts)]
+    monkeypatch.setattr(BuiltinCritic, "review", slow_at_first)
+    monkeypatch.setattr(Batcher, "submit", lambda *given: (submit(*given), arrived.release())[0])
+    client = serve(generator=None, critic="builtin")
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda draft: score(client, question=PENS, draft=draft)["p_wrong"], drafts))
+    assert (found, len(sizes) <= 2) == (pytest.approx(expected, abs=1e-4), True)
