@@ -5,8 +5,8 @@ python -m benchmarks.revision DATA/recorded_drafts openai:NAME --base-url URL [-
 An endpoint's replies are cached, so a second run pays only for what the first did not reach.
 """
 
-import logging
 import random
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,23 +16,30 @@ from typer import Option
 from benchmarks import command
 from benchmarks.comparing import Outcome, gain, table
 from data_gen.arithmetic.numbers import as_json, parse_number
-from refiner import Example, Problem, Refiner
+from refiner import Draft, Example, Problem, Refiner, Trace
 from refiner.files import read_records
+from refiner.records.drafts import opened
+from refiner.tasks import load_task
 
+TASK = load_task("mwp")
 FILES = ("SVAMP_test.jsonl", "ASDiv_test.jsonl")
-TEST, DEV = slice(150), slice(150, 200)
+TEST, DEV = slice(150), slice(150, 180)
 """Of each file's problems, shuffled."""
 MAX_TOKENS = 96
-METHODS: dict[str, dict[str, Any]] = {
+PARALLEL = 12
+RESTART = Path(__file__).parents[1] / "examples" / "restart.yaml"
+REVISED: dict[str, dict[str, Any]] = {
     "one draft": {"critic": "none"},
     "the critic's words": {"critic": "builtin"},
     "feedback blanked": {"critic": "builtin", "blank_feedback": True},
-    "checks alone": {"critic": "checks"},
     "Self-Refine": {"critic": "self", "turns": 1, "prompts": None},
-    "vote of 3": {"critic": "none", "samples": 3},
-    "weighted vote of 3": {"critic": "builtin", "samples": 3, "select": "weighted", "turns": 0},
-    "adaptive, up to 3": {"critic": "builtin", "samples": 3, "adaptive": True, "turns": 0},
 }
+CHOSEN: dict[str, dict[str, Any]] = {
+    "vote of 3": {"critic": "none"},
+    "weighted vote of 3": {"critic": "builtin", "select": "weighted"},
+    "adaptive, up to 3": {"critic": "builtin", "adaptive": True},
+}
+"""Among the greedy draft and two samples."""
 
 
 def examples_in(folder: Path, part: slice) -> list[Example]:
@@ -53,17 +60,37 @@ def main(
     prompts: Path | None = None,
     turns: int = 2,
     threshold: float | None = None,
-    dev: Annotated[bool, Option(help="Use 100 other problems, to choose settings on.")] = False,
+    dev: Annotated[bool, Option(help="Use 60 other problems, to choose settings on.")] = False,
     only: Annotated[list[str] | None, Option(help="The start of a method's name. Repeatable.")] = None,
 ) -> None:
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    examples, outcomes = examples_in(folder, DEV if dev else TEST), {}
-    shared = {"prompts": prompts, "turns": turns, "base_url": base_url, "max_tokens": MAX_TOKENS, "timeout": 3600}
-    for name, settings in METHODS.items():
-        if not outcomes or not only or name.startswith(tuple(only)):
-            doubt = {"threshold": threshold} if settings["critic"] == "builtin" else {}
-            refiner = Refiner(task="mwp", generator=model, **shared | settings | doubt)
-            outcomes[name] = Outcome.of(refiner.task, examples, refiner.refine(e.problem for e in examples))
+    examples = examples_in(folder, DEV if dev else TEST)
+    served = {
+        "generator": model,
+        "base_url": base_url,
+        "max_tokens": MAX_TOKENS,
+        "concurrency": PARALLEL,
+        "timeout": 3600,
+    }
+
+    def wanted(methods: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        return {
+            name: settings | ({"threshold": threshold} if settings["critic"] == "builtin" else {})
+            for name, settings in methods.items()
+            if not only or name.startswith(("one draft", *only))
+        }
+
+    def solve(**settings: Any) -> list[Trace]:
+        """A problem's requests follow one another, so that the server reads its question once."""
+        refiner = Refiner(task=TASK, **served | {"prompts": prompts, "turns": turns} | settings)
+        with ThreadPoolExecutor(PARALLEL) as pool:
+            return list(pool.map(lambda example: next(refiner.refine([example.problem])), examples))
+
+    three = solve(critic="again", turns=2, prompts=RESTART) if wanted(CHOSEN) else []
+    outcomes = {name: Outcome.of(TASK, examples, solve(**settings)) for name, settings in wanted(REVISED).items()}
+    for name, settings in wanted(CHOSEN).items():
+        drawn = (opened(TASK, trace.problem, [Draft(t.text, t.cut_off) for t in trace.turns]) for trace in three)
+        chosen = Refiner(task=TASK, generator="none", samples=3, **settings).refine(drawn)
+        outcomes[name] = Outcome.of(TASK, examples, chosen)
     alone = outcomes["one draft"]
     rows = [
         [

@@ -7,6 +7,9 @@ from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
 from refiner.types import MAX_TOKENS, Completion, Draft, InputError, Model, Request, Stopped, Trace
 
+_TURN = 1000
+"""What a turn adds to the index of a sample, so that each restart is a new draw."""
+
 
 class PromptedGenerator:
     """Drafts and revises from a few-shot prompt that holds the whole history."""
@@ -34,6 +37,8 @@ class PromptedGenerator:
         return [_drafts(trace, replies[index * n : (index + 1) * n]) for index, trace in enumerate(traces)]
 
     def _request(self, trace: Trace, temperature: float = 0.0, sample: int = 0) -> Request:
+        if self.prompts.restart and trace.turns:  # The prompt may be an earlier turn's, and the reply must not.
+            temperature, sample = self.prompts.temperature, _TURN * len(trace.turns) + sample
         return Request(self.prompts.for_generator(self.task, trace), temperature, self.max_tokens, sample=sample)
 
 

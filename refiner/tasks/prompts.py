@@ -25,6 +25,8 @@ class Prompts(Form):
     shots: tuple[Shot, ...] | None = None
     revise: str = "{feedback}\nWrite the whole answer again, corrected, in the same form."
     try_again: str = "That may be wrong. Try again, in the same form."
+    restart: str | None = None
+    """If set, a revision is sampled in a new conversation: the problem and then this, without the rejected draft."""
     temperature: float = Field(default=0.7, gt=0, le=2)
     """For several samples of one prompt. A single draft is greedy."""
     critic_instruction: str | None = None
@@ -34,10 +36,10 @@ class Prompts(Form):
     stop_score: float | None = Field(default=None, gt=0, le=10)
     """A score out of 10 from which a draft is accepted, whatever the verdict."""
 
-    @field_validator("revise")
+    @field_validator("revise", "restart")
     @classmethod
-    def _holds_feedback(cls, wording: str) -> str:
-        if "{feedback}" not in wording:
+    def _holds_feedback(cls, wording: str | None) -> str | None:
+        if wording is not None and "{feedback}" not in wording:
             raise ValueError("it must hold {feedback}")
         return wording
 
@@ -45,7 +47,10 @@ class Prompts(Form):
         """The instruction, the shots, the problem, and every draft so far with its feedback."""
         shots = task.shots if self.shots is None else [(shot.question, shot.reply) for shot in self.shots]
         texts = [text for shot in shots for text in shot] + [trace.problem.question]
-        for turn in trace.turns:
+        if self.restart and trace.turns:
+            words = _words(task, trace.problem, trace.turns[-1])
+            texts[-1] += f"\n{self.restart.replace('{feedback}', words)}" if words else ""
+        for turn in () if self.restart else trace.turns:
             words = _words(task, trace.problem, turn)
             texts += [turn.text, self.revise.replace("{feedback}", words) if words else self.try_again]
         return _conversation(self.instruction or task.instruction, texts)
