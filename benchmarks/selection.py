@@ -24,7 +24,7 @@ from refiner.training.builtin.sources import held_out, real_drafts
 
 TASK = load_task("gsm8k")
 SAMPLES = 4
-THRESHOLDS = (0.7, 0.5, 0.3, 0.2, 0.1, 0.05)
+THRESHOLDS = (0.5, 0.3, 0.2, 0.1, 0)
 SHARES = (0.1, 0.2, 0.3, 0.5)
 """Of the problems, how many are escalated."""
 HEADER = ("method", "accuracy", "calls", "control", "its accuracy", "its calls", "gain, in points")
@@ -34,8 +34,6 @@ Drafts = dict[str, list[Draft]]
 
 class Alike:
     """No critic: every draft weighs the same, so adaptive sampling stops once an answer is two votes ahead."""
-
-    threshold = 0.0
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback]:
         return [Feedback("revise", p_wrong=0.5) for _ in traces]
@@ -86,7 +84,10 @@ def sampling(recorded: Recorded, lines: dict[str, list[Outcome]]) -> Iterator[li
     # A vote of two is no better than one draft, so the best vote at this cost mixes one draft with three.
     yield row("--adaptive", adaptive, "vote at equal cost", votes[0].mixed(votes[2], (adaptive.drafts.mean() - 1) / 2))
     yield row(
-        "--adaptive", adaptive, "stop at a lead of 2 votes", recorded.outcome(SAMPLES, critic=Alike(), adaptive=True)
+        "--adaptive",
+        adaptive,
+        "stop at a lead of 2 votes",
+        recorded.outcome(SAMPLES, critic=Alike(), adaptive=True, threshold=0),
     )
     for threshold, outcome in zip(THRESHOLDS, lines["adaptive"], strict=True):
         yield row(f"--adaptive --threshold {threshold}", outcome, *full)

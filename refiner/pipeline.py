@@ -102,7 +102,7 @@ class Refiner:
         self.generator = self._make_generator(generator)
         self.critic = self._make_critic(critic)
         self.method = f"{_label(generator)}, critic {_label(critic)}"
-        if threshold is not None and not {"trained", "builtin"} & set(_label(critic).split("+")):
+        if threshold is not None and not adaptive and not {"trained", "builtin"} & set(_label(critic).split("+")):
             log.warning("the threshold is for the built-in or a trained critic: it has no effect on %s", _label(critic))
         if blanked := blank_feedback and self.critic:
             self.critic = Blanked(blanked)
@@ -272,7 +272,7 @@ class Refiner:
                 adaptive = False
                 log.warning("adaptive has no effect: %s draws all its samples at once", type(sampler).__name__)
             choice, name = (BestOfN, "best") if select == "critic" else (WeightedVote, "weighted vote")
-            self.generator = choice(self.task, sampler, self.critic, self.samples, adaptive)
+            self.generator = choice(self.task, sampler, self.critic, self.samples, adaptive, self._threshold)
             self.method += f", {name} of {'up to ' * adaptive}{self.samples}"
 
     def _add_escalation(self, spec: ModelSpec | Generator, base_url: str | None) -> None:

@@ -9,6 +9,9 @@ from refiner.loop import make_turn
 from refiner.tasks.base import Task
 from refiner.types import Answer, Critic, Draft, Feedback, InputError, NoDraft, Sample, Stopped, Trace, Traits, Turn
 
+DOUBT = 0.2
+"""At which adaptive sampling stops, by default. On drafts of training problems it matched a vote at half its calls."""
+
 Drawn = list[Turn] | Exception
 """One trace's samples, as the task reads them."""
 
@@ -72,16 +75,23 @@ class SelfConsistency(_Sampling):
 class BestOfN(_Sampling):
     """Proposes the one of `n` samples that the critic likes best. Samples with the same text are reviewed once.
 
-    If `adaptive`, they are drawn one at a time, until the leading answer's weight is 1 - threshold above the next.
-    So a first sample that the critic accepts is the only one.
+    If `adaptive`, they are drawn one at a time, until the leading answer's weight is 1 - `doubt` above the next.
+    So a first sample whose `p_wrong` is at most `doubt` is the only one.
     """
 
-    def __init__(self, task: Task, generator: Sampler | None, critic: Critic, n: int, adaptive: bool = False) -> None:
+    def __init__(
+        self,
+        task: Task,
+        generator: Sampler | None,
+        critic: Critic,
+        n: int,
+        adaptive: bool = False,
+        doubt: float | None = None,
+    ) -> None:
         super().__init__(task, generator, n)
         self.critic, self.adaptive = critic, adaptive
         self.uses_gold |= Traits.of(critic).uses_gold
-        threshold = Traits.of(critic).threshold
-        self._lead = 1 - (0.5 if threshold is None else threshold)
+        self._lead = 1 - (DOUBT if doubt is None else doubt)
 
     def propose(self, traces: Sequence[Trace]) -> list[Draft | Exception | None]:
         polls = drawing = [_Poll(trace) for trace in traces]

@@ -3,7 +3,8 @@ from refiner.generators.prompted import PromptedGenerator
 from refiner.loop import refine
 from refiner.models import open_model
 from refiner.tasks.base import Task
-from refiner.types import Completion, Draft, Problem, Stopped, Trace
+from refiner.tasks.prompts import Prompts
+from refiner.types import Completion, Draft, Feedback, Problem, Stopped, Trace, Turn
 
 TASK, PROBLEM = Task(), Problem(0, "2 + 2")
 
@@ -36,3 +37,20 @@ def test_samples_are_numbered_and_their_cost_and_losses_recorded():
 def test_a_stop_is_never_hidden_by_a_partial_vote():
     stop = Stopped("spent")
     assert PromptedGenerator(TASK, Scripted(Completion("a"), stop)).sample([Trace(PROBLEM)], 2) == [stop]
+
+
+def test_a_restart_is_a_new_sample_that_sees_the_feedback_and_not_the_draft():
+    model = Scripted(Completion("4"))
+    generator = PromptedGenerator(TASK, model, Prompts(restart="Hint: {feedback}"))
+    trace, asked = Trace(PROBLEM), []
+    for words in ("One too many.", "", None):
+        generator.propose([trace])
+        asked += model.requests
+        trace.turns.append(Turn("5", "5", Feedback("revise", words)))
+    assert [[m.content for m in r.messages[1:]] for r in asked] == [
+        ["2 + 2"],
+        ["2 + 2\nHint: One too many."],
+        ["2 + 2"],
+    ]
+    assert [request.temperature for request in asked] == [0, 0.7, 0.7]
+    assert len({request.sample for request in asked}) == 3

@@ -1,6 +1,9 @@
 """The weighted vote, adaptive sampling and escalation, through `Refiner` and the command line."""
 
 import json
+import re
+import subprocess
+import sys
 
 import pytest
 
@@ -79,6 +82,11 @@ def test_verdicts_without_scores_weigh_and_the_count_breaks_ties():
 def test_adaptive_stops_once_an_answer_leads(drafts, answer, calls):
     trace = solve(*(draft(*pair) for pair in drafts), adaptive=True)
     assert (trace.answer, trace.cost.generator_calls, trace.cost.input_tokens) == (answer, calls, 10 * calls)
+
+
+def test_the_threshold_says_how_sure_adaptive_must_be():
+    drafts = [draft(1, 0.4), draft(1, 0.5), draft(1, 0.5)]
+    assert [solve(*drafts, adaptive=True, threshold=t).cost.generator_calls for t in (0.4, 0.3)] == [1, 2]
 
 
 def test_a_failed_sample_costs_only_itself_and_a_stop_ends_the_run():
@@ -172,6 +180,14 @@ def test_the_stronger_model_may_be_at_another_endpoint(infer, mock):
     answers, _ = infer("--escalate", "openai:big", "--escalate-base-url", mock.url)
     assert answers == [(33, 2), (33, 1), (33, 2)]
     assert {body["model"] for body in mock.bodies} == {"big"}
+
+
+def test_a_pasted_draft_is_judged_by_the_builtin_critic_without_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "refiner", "infer", PENS, "--draft", SLIP]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert re.search(r"^  1\. 48 - 15 = 23\. +<- \d+% likely the first flaw$", result.stdout, re.MULTILINE)
+    assert "it gives 33" in result.stdout and "likely to be wrong" in result.stdout.splitlines()[-1]
+    assert "torch" not in {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
 
 
 def test_pasted_drafts_are_judged(cli):

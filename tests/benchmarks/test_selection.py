@@ -1,0 +1,46 @@
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+
+from benchmarks import revision, selection
+from benchmarks.comparing import Outcome, gain
+
+PENS = "A shop has 48 pens and sells 15. How many are left?"
+RIGHT, SLIP = "48 - 15 = 33. The answer is 33.", "48 - 15 = 23. The answer is 23."
+
+
+def write(path, rows):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def test_a_random_share_is_an_expectation_and_intervals_are_paired():
+    weak, strong = (
+        Outcome(np.array(right), np.full(2, calls), np.zeros(2)) for right, calls in (([0, 1], 1), ([1, 1], 2))
+    )
+    mixed = weak.mixed(strong, 0.25)
+    assert (mixed.right.tolist(), mixed.drafts.mean()) == ([0.25, 1], 1.25)
+    assert (gain(weak, weak), gain(weak, strong)) == ("+0.0 (+0.0 to +0.0)", "+50.0 (+0.0 to +100.0)")
+
+
+def test_selection_gives_a_table_and_a_plot(tmp_path, capsys):
+    write(tmp_path / "gsm8k/test.jsonl", [{"question": PENS, "answer": 33}] * 2)
+    for model, drafts in (("gpt-3.5-turbo", [[SLIP] * 3 + [RIGHT], [RIGHT] * 4]), ("gpt-4o-mini", [RIGHT] * 2)):
+        rows = [{"id": id, "completion": texts} for id, texts in enumerate(drafts)]
+        write(tmp_path / f"recorded_drafts/GSM8K_{model}_several.jsonl", rows)
+    selection.main(tmp_path, svg=tmp_path / "plot.svg")
+    table = capsys.readouterr().out
+    assert "| --select critic | 100.0 | 4.00 | vote of 4 | 50.0 | 4.00 | +50.0" in table
+    assert "| 100.0 | 1.50 | a random 50% | 75.0 | 1.50 | +25.0" in table
+    assert len(ElementTree.parse(tmp_path / "plot.svg").findall("{*}polyline")) == 5
+
+
+def test_revision_counts_what_the_words_fix(tmp_path, mock, capsys, monkeypatch):
+    monkeypatch.setenv("REFINER_CACHE", str(tmp_path))
+    for name in revision.FILES:
+        write(tmp_path / name, [{"question": PENS, "answer": "#### 33"}, {"question": "Who?", "answer": "Ann"}])
+    mock.respond = lambda body: RIGHT if "it gives 33" in body["messages"][-1]["content"] else SLIP
+    revision.main(tmp_path, "openai:m", mock.url, turns=1)
+    table = capsys.readouterr().out
+    assert "| the critic's words | 100.0 | 2, 0 |" in table and "| feedback blanked | 0.0 | 0, 0 |" in table
