@@ -1,11 +1,14 @@
 """Listening, until Ctrl-C."""
 
 import errno
+import gc
 import logging
 import socket
+import sys
 from urllib.parse import urlsplit
 
 from aiohttp import web
+from threadpoolctl import threadpool_limits
 
 from refiner.serve.app import Limits, is_loopback, make_app
 from refiner.serve.service import Service
@@ -14,6 +17,8 @@ from refiner.types import InputError
 
 _BACKLOG = 2048
 """Connections that may wait, so that a burst gets its 429s and no timeouts."""
+_ALLOCATIONS_A_COLLECTION = 20_000
+"""At Python's 700, the collector keeps walking over the requests in hand."""
 
 log = logging.getLogger("refiner")
 
@@ -39,6 +44,7 @@ def run(service: Service, listener: socket.socket, limits: Limits) -> None:
     url = f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
     # A request that is no HTTP is the client's fault, and aiohttp's traceback would quote its headers.
     logging.getLogger("aiohttp.server").disabled = True
+    _spare_the_cpu()
     web.run_app(
         make_app(service, limits),
         sock=listener,
@@ -46,3 +52,10 @@ def run(service: Service, listener: socket.socket, limits: Limits) -> None:
         access_log=None,
         print=lambda _: log.info("Serving %s at %s (Ctrl-C stops)", service.refiner.method, url),
     )
+
+
+def _spare_the_cpu() -> None:
+    if "torch" not in sys.modules:
+        threadpool_limits(1, "blas")  # The built-in critic's matrices are small, and idle BLAS threads spin.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
