@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 
+from refiner.records.traces import SERVED, question_key
 from refiner.tasks.reading import has_gold, plain_id
 from refiner.types import Example, Feedback, InputError, Trace
 
@@ -16,6 +17,25 @@ def join_key(id: object) -> str:
 
 def questions_of(traces: Iterable[Trace]) -> dict[str, str]:
     return {join_key(trace.id): str(trace.problem.question) for trace in traces if trace.problem.question}
+
+
+def place_served(traces: Sequence[Trace], examples: Sequence[Example]) -> tuple[list[Trace], list[str]]:
+    """The traces, with a server's under the ids of their questions in the gold; and what had to be left out."""
+    ids = {join_key(example.problem.id) for example in examples}
+    served = [t for t in traces if str(t.id).startswith(SERVED) and str(t.id) not in ids]
+    rows: dict[str, list[Example]] = {}
+    for example in examples if served else ():
+        rows.setdefault(question_key(example.problem.question), []).append(example)
+    placed = [t for t in traces if not str(t.id).startswith(SERVED) or str(t.id) in ids]
+    left_out: Counter[str] = Counter()
+    for trace in served:
+        if free := rows.get(question_key(trace.problem.question)):
+            placed.append(replace(trace, problem=replace(trace.problem, id=free.pop(0).problem.id)))
+        else:
+            left_out["has no gold row" if free is None else "was asked before"] += 1
+    if served and not placed:
+        raise InputError("no gold row has the id or the question of any of these served traces")
+    return placed, [f"Served traces whose question {why} are left out: {n:,}." for why, n in left_out.items()]
 
 
 def join(traces: Sequence[Trace], examples: Sequence[Example]) -> list[tuple[Trace, Example]]:

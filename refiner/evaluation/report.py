@@ -8,7 +8,7 @@ from typing import Any
 from refiner.evaluation import figures, tradeoffs, wording
 from refiner.evaluation.figures import Change, CriticFigures, Spending, Summary
 from refiner.evaluation.grading import Graded, grade
-from refiner.evaluation.joining import join, join_key, name_ids
+from refiner.evaluation.joining import join, join_key, name_ids, place_served
 from refiner.evaluation.nli import judge_claims
 from refiner.evaluation.page import write_page
 from refiner.runtime.terminal import plain
@@ -82,7 +82,8 @@ def evaluate(
 ) -> Report:
     """Score traces against gold. `nli` is True, or a model's name, to have an NLI model judge the task's claims."""
     examples = list(examples)
-    rows = [grade(task, trace, example) for trace, example in join(list(traces), examples)]
+    traces, left_out = place_served(list(traces), examples)
+    rows = [grade(task, trace, example) for trace, example in join(traces, examples)]
     traces = [row.trace for row in rows]
     judged = judge_claims(task, rows, None if nli is True else nli) if nli else {}
     traced = {join_key(trace.id) for trace in traces}
@@ -114,7 +115,7 @@ def evaluate(
         untraced=len(untraced),
         no_gold=len(no_gold),
         cost=figures.cost_per_problem(traces),
-        warnings=_warnings(task, traces, untraced, no_gold, critic),
+        warnings=left_out + _warnings(task, traces, untraced, no_gold, critic),
         rows=rows,
     )
 

@@ -12,7 +12,7 @@ from typing import Any
 from refiner.files import read_rows
 from refiner.loop import make_turn
 from refiner.models.replies import content_text
-from refiner.records.traces import load_trace
+from refiner.records.traces import SERVED, load_trace, question_key
 from refiner.tasks.base import Task
 from refiner.tasks.reading import Columns, as_problem, row_id
 from refiner.types import Cost, Draft, InputError, Problem, Trace
@@ -42,12 +42,21 @@ def read_drafts(path: str | Path, columns: Columns = None) -> dict[str, list[Dra
 def matched_drafts(
     problems: Iterable[Problem], path: str | Path, columns: Columns = None
 ) -> Iterator[tuple[Problem, list[Draft]]]:
-    """Each problem that has drafts in the file, with them. What does not match is counted and reported."""
+    """Each problem that has drafts in the file, with them: by id or, from a server, by question.
+
+    What does not match is counted and reported.
+    """
     drafts = read_drafts(path, columns)
+    served: dict[str, list[str]] = {}
+    for row in read_rows(path, columns) if any(id.startswith(SERVED) for id in drafts) else ():
+        if str(row.values.get("id")).startswith(SERVED):
+            served.setdefault(question_key(row.values.get("question")), []).append(row.values["id"])
     total, without = len(drafts), []
     for problem in problems:
-        if str(problem.id) in drafts:
-            yield problem, drafts.pop(str(problem.id))
+        own = str(problem.id)
+        ids = [own] if own in drafts else served.pop(question_key(problem.question), [])
+        if found := [draft for id in ids for draft in drafts.pop(id, ())]:
+            yield problem, found
         else:
             without.append(problem.id)
     if len(drafts) == total:

@@ -14,6 +14,15 @@ BY_PERSON = "Verdicts by a person."
 """The note on each trace whose verdicts are all a person's."""
 
 
+SERVED = "chatcmpl-"
+"""Begins the id of a trace from `refiner serve`. No file of problems has such an id unless it was copied there."""
+
+
+def question_key(question: object) -> str:
+    """What a served trace finds its problem by."""
+    return " ".join(str(question).split())
+
+
 def dump_feedback(feedback: Feedback | None) -> dict[str, Any] | None:
     if feedback is None:
         return None

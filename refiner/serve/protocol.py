@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from refiner.records.traces import SERVED
+
 Json = dict[str, Any]
 DONE = b"data: [DONE]\n\n"
 
@@ -76,7 +78,7 @@ def parse(data: bytes, shape: type[Shape]) -> Json:
 
 
 def new_id() -> str:
-    return f"chatcmpl-{uuid.uuid4().hex}"
+    return SERVED + uuid.uuid4().hex
 
 
 def choice(text: str, cut_off: bool) -> Json:
