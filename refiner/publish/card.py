@@ -5,7 +5,7 @@ from typing import Any
 
 from huggingface_hub import ModelCardData
 
-from refiner.critics.calibration import FORMAT
+from refiner.critics.calibration import FORMAT, enough_to_calibrate
 from refiner.evaluation import Report
 from refiner.files import read_versioned
 from refiner.publish.export import FIT_REPORT, without_paths
@@ -66,10 +66,16 @@ def _figures(run: Run, report: Report | None) -> Iterator[str]:
     yield "## Figures"
     if run.has(CALIBRATION):
         saved = read_versioned(run.path / CALIBRATION, FORMAT)
+        drafts, wrong = saved.get("drafts", 0), saved.get("wrong", 0)
+        enough = enough_to_calibrate([index < wrong for index in range(drafts)])
         yield (
-            f"The threshold is **{saved['threshold']:.3f}**: a draft with a higher `p_wrong` is sent back. It was "
-            f"calibrated on {saved.get('drafts', 'some')} drafts, "
-            f"{saved.get('wrong', 'some')} of them wrong. `p_wrong` holds only for problems and drafts like those."
+            f"The threshold is **{saved['threshold']:.3f}**: a draft with a higher `p_wrong` is sent back. It rests on "
+            f"{drafts:,} drafts, {wrong:,} of them wrong. "
+            + (
+                "`p_wrong` holds only for problems and drafts like those."
+                if enough
+                else "That is too few to calibrate on."
+            )
         )
         if rows := [(label, f"{saved[key]:.3f}") for key, label in _FIGURES.items() if saved.get(key) is not None]:
             yield _table(("on the calibration drafts", "value"), rows)

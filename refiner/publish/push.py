@@ -5,7 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from huggingface_hub import HfApi
-from huggingface_hub.errors import HfHubHTTPError
 
 from refiner.evaluation import Report
 from refiner.publish.card import base_models, write_card
@@ -56,9 +55,10 @@ def push(run: Run, repo: str, card: str, public: bool) -> str:
 
 
 def _licence_of(model: str) -> str | None:
-    with explained(f"Cannot look up the licence of {model}:"):
-        try:
+    try:
+        with explained(f"The card can't name the licence of {model}:"):
             card = HfApi().model_info(model).card_data
-        except HfHubHTTPError:
-            return None
+    except InputError as error:
+        log.warning("%s", error)
+        return None
     return str(card.license) if card and card.license else None

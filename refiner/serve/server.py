@@ -44,13 +44,14 @@ def run(service: Service, listener: socket.socket, limits: Limits) -> None:
     url = f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
     # A request that is no HTTP is the client's fault, and aiohttp's traceback would quote its headers.
     logging.getLogger("aiohttp.server").disabled = True
+    method = service.refiner.method.replace("none, critic", "scores by the critic", 1)
     _spare_the_cpu()
     web.run_app(
         make_app(service, limits),
         sock=listener,
         backlog=_BACKLOG,
         access_log=None,
-        print=lambda _: log.info("Serving %s at %s (Ctrl-C stops)", service.refiner.method, url),
+        print=lambda _: log.info("Serving %s at %s (Ctrl-C stops)", method, url),
     )
 
 

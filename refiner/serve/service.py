@@ -14,7 +14,7 @@ from refiner.serve import protocol
 from refiner.serve.exchange import Exchange, current
 from refiner.serve.pipeline import ServedRefiner
 from refiner.serve.protocol import ApiError, Json
-from refiner.serve.triage import NotReviewed, find_problem
+from refiner.serve.triage import NotReviewed, find_problem, is_unicode
 from refiner.serve.upstream import Remote
 from refiner.tasks.reading import MAX_QUESTION
 from refiner.types import InputError, Problem
@@ -47,6 +47,8 @@ class Service:
         for name, text, limit in (("question", question, MAX_QUESTION), ("draft", draft, MAX_DRAFT)):
             if len(text) > limit:
                 raise ApiError(413, f"The {name} has {len(text):,} characters; the limit is {limit:,}.", param=name)
+            if not is_unicode(text):
+                raise ApiError(400, f"The {name} is not valid Unicode.", param=name)
         self._check_budget()
         try:
             feedback = dump_feedback(await self._within(Exchange(), lambda: self.refiner.score(question, draft))) or {}

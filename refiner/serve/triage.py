@@ -29,6 +29,8 @@ def beyond_text(body: Json) -> str | None:
         return "it uses tools"
     if any(part.get("type") not in ("text", "refusal") for part in parts):
         return "it holds an image, audio or a file"
+    if any(not is_unicode(text_of(message)) for message in messages):
+        return "it is not valid Unicode"
     if set(body.get("modalities") or ()) - {"text"}:
         return "it asks for more than text"
     if (body.get("response_format") or {}).get("type", "text") != "text":
@@ -57,6 +59,11 @@ def find_problem(task: Task, id: str, body: Json) -> Problem:
 def text_of(message: Json) -> str:
     content = message.get("content")
     return "\n".join(map(content_text, content)) if isinstance(content, list) else content_text(content)
+
+
+def is_unicode(text: str) -> bool:
+    """JSON can hold half of an emoji, which no tokenizer takes."""
+    return text.isascii() or not re.search("[\ud800-\udfff]", text)
 
 
 def _is_tool_use(message: Json) -> bool:

@@ -1,5 +1,6 @@
 """Bad requests, a failing upstream, keys and limits."""
 
+import json
 import logging
 import threading
 import time
@@ -14,9 +15,9 @@ from tests.chat_server import Mock
 from tests.serving import KEY, PENS, RIGHT, WRONG, ask, user
 
 
-def post(client, body, **headers):
+def post(client, body, route="chat/completions", **headers):
     connection = HTTPConnection("127.0.0.1", client.base_url.port, timeout=30)
-    connection.request("POST", "/v1/chat/completions", body, headers)
+    connection.request("POST", f"/v1/{route}", body, headers)
     with connection.getresponse() as response:
         result = response.status, response.read().decode()
     connection.close()
@@ -44,6 +45,14 @@ def test_a_body_that_is_no_json_object_and_an_unknown_route(serve):
     assert [post(client, body)[0] for body in (b"", b"{", b"[]", b"\xff", b"[" * 100_000)] == [400] * 5
     with pytest.raises(openai.NotFoundError, match="/v1/chat/completions"):
         client.embeddings.create(model="small", input="a")
+
+
+def test_half_of_an_emoji_passes_through_and_is_not_scored(serve, mock):
+    client, text = serve(), f"{PENS} \ud83d"
+    status, reply = post(client, json.dumps({"messages": [user(text)]}))
+    assert (status, json.loads(reply)["refiner"]["reviewed"], mock.bodies[0]["messages"]) == (200, False, [user(text)])
+    status, reply = post(client, json.dumps({"question": text, "draft": RIGHT}), "score")
+    assert (status, "not valid Unicode" in reply) == (400, True)
 
 
 @pytest.mark.parametrize("question", [PENS, "Hello"])
