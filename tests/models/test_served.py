@@ -5,6 +5,8 @@ import json
 from urllib.request import Request as HttpRequest
 from urllib.request import urlopen
 
+import openai
+
 from refiner.critics.basic import Checks
 from refiner.critics.prompted import PromptedCritic
 from refiner.generators.prompted import PromptedGenerator
@@ -12,6 +14,7 @@ from refiner.loop import refine
 from refiner.models import Endpoint
 from refiner.tasks.open_ended import Definition, OpenEnded
 from refiner.types import Message, Problem, Request, Stopped
+from tests.serving import ask, serving
 
 TASK = OpenEnded(Definition(task="Answer in one word.", criteria=("It is true.",), checks={"required_words": ["zq"]}))
 PROBLEM = Problem(0, "What is the capital of France?")
@@ -54,3 +57,14 @@ def test_a_persons_unclear_words_reach_the_served_model_verbatim(served, mock, c
     assert "Not understood" in result.err and "passed on as they are" in result.err
     assert mock.bodies[-1]["messages"][-1]["content"].startswith(f"{words}\n")
     assert (trace["stop_reason"], [bool(turn["text"]) for turn in trace["turns"]]) == ("accepted", [True, True])
+
+
+def test_the_server_stands_in_front_of_the_served_model(served):
+    with (
+        serving("--generator", f"openai:{served[0]}", "--base-url", served[1], "--turns", 1) as server,
+        openai.OpenAI(base_url=server.url, api_key="none") as client,
+    ):
+        reply = ask(client, max_tokens=6)
+        chunks = list(ask(client, PROBLEM.question, max_tokens=12, temperature=0, stream=True))
+    assert (len(reply.refiner["turns"]), reply.refiner["unsure"], reply.usage.completion_tokens) == (2, True, 12)
+    assert "Paris" in "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices)
