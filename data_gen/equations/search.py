@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from heapq import heappop, heappush
-from itertools import combinations, count, islice, permutations
+from itertools import combinations, count, permutations
 
 from data_gen.arithmetic.numbers import same_number
 from data_gen.arithmetic.operators import OPERATORS
@@ -19,7 +19,8 @@ _CHANGE, _RESHAPE, _REUSE = 2, 3, 1
 _DETOUR = 3
 """For going below zero on the way, which a person seldom means."""
 _PER_UNMET = 4
-_MOST_TRIED = 4000
+_MOST_TRIED, _LEAST_TRIED = 4000, 400
+"""Programs, for a short draft and for a long one: each costs the square of its length to check."""
 _MOST_FOUND = 64
 _MOST_GIVENS, _MOST_JOINED = 7, 4
 
@@ -63,11 +64,14 @@ class _Search:
 
         for start in self._starts():
             offer(start, 0)
-        while frontier and len(seen) < _MOST_TRIED:
+        most = max(9 * _MOST_TRIED // max(len(self.before.operations), 3) ** 2, _LEAST_TRIED)
+        while frontier and len(seen) < most:
             _, _, cost, tree = heappop(frontier)
             if found and cost + _CHANGE > min(found.values()):
                 continue
-            for edited, price in islice(self._edits(tree, leaves(tree)), _MOST_TRIED):
+            for edited, price in sorted(self._edits(tree, leaves(tree)), key=lambda edit: edit[1]):
+                if len(seen) >= most or (found and cost + price > min(found.values())):
+                    break
                 offer(edited, cost + price)
         return found
 

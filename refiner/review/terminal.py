@@ -15,7 +15,6 @@ from refiner.review.session import Session, ending, is_structured, open_session
 from refiner.review.triage import Triage
 from refiner.review.wording import hint, label, read, to_feedback
 from refiner.runtime.terminal import has_prose, plain
-from refiner.tasks.base import Task
 from refiner.types import Feedback, Problem, Stopped, Trace
 
 if TYPE_CHECKING:
@@ -39,10 +38,8 @@ Move = Literal["undo", "later", "leave"]
 
 
 class _Terminal:
-    """`structured` is for a generator that understands no free words."""
-
-    def __init__(self, task: Task, *, structured: bool) -> None:
-        self.task, self.structured = task, structured
+    def __init__(self, refiner: "Refiner") -> None:
+        self.refiner, self.task = refiner, refiner.task
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
 
     def show(self, trace: Trace, suggested: Feedback | None, progress: str = "") -> None:
@@ -101,9 +98,9 @@ class _Terminal:
             return Feedback("accept"), True
         if reading.parts:
             self.say(f"Understood: {'; '.join(map(label, reading.parts))}", "green")
-        for caution in reading.cautions(structured=self.structured):
+        for caution in reading.cautions(self.refiner.generator):
             self.say(caution, "yellow")
-        if reading.unread and not reading.parts and self.structured:
+        if reading.unread and not reading.parts and is_structured(self.refiner):
             self.say(f"{hint(self.task)} As it is, this asks for a revision with no flaw named.", "yellow")
         final = reading.short or not (reading.parts or reading.unread) or not sys.stdin.isatty()
         return to_feedback(self.task, trace, line, reading), final
@@ -142,7 +139,7 @@ def review_in_terminal(
     every finished trace is yielded, and then `Stopped` is raised.
     """
     with open_session(refiner, problems, store_path, Triage(ask, sure)) as session:
-        terminal = _Terminal(refiner.task, structured=is_structured(refiner))
+        terminal = _Terminal(refiner)
         yielded: set[str] = set()
 
         def release(but: Trace | None = None) -> Iterator[Trace]:

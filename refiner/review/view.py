@@ -11,7 +11,7 @@ from refiner.evaluation.changes import mark_changes
 from refiner.records.traces import dump_feedback
 from refiner.review.english.kinds import kind_label
 from refiner.review.following import missed
-from refiner.review.session import Session, ending, is_structured, starting_over
+from refiner.review.session import Session, ending, starting_over
 from refiner.review.store import LEFT_OUT, store_beside
 from refiner.review.wording import Reading, label
 from refiner.runtime.terminal import plain
@@ -52,14 +52,14 @@ def view(session: Session, out: Path, commands: Mapping[str, str]) -> dict[str, 
 
 
 def reading_view(session: Session, reading: Reading) -> dict[str, Any]:
-    parts, cautions = map(label, reading.parts), reading.cautions(structured=is_structured(session.refiner))
+    parts, cautions = map(label, reading.parts), reading.cautions(session.refiner.generator)
     return _as_text({"accepts": reading.accepts, "parts": list(parts), "cautions": cautions})
 
 
 def _row(session: Session, trace: Trace, shown: Trace | None) -> dict[str, Any]:
     return {
         "id": trace.id,
-        "question": trace.problem.question[:80],
+        "question": trace.problem.question[:140],
         "state": _state(session, trace),
         "p_wrong": session.doubt(trace),
         "shown": shown is not None and shown.id == trace.id,

@@ -15,7 +15,7 @@ from refiner.review.english.kinds import Unclear, guess_flaws, kind_label, named
 from refiner.review.english.requests import read_request
 from refiner.review.following import asked_by
 from refiner.tasks.base import Task
-from refiner.types import Constraint, Feedback, Flaw, Trace
+from refiner.types import Constraint, Feedback, Flaw, Generator, Trace, Traits
 
 MOST_READ = 2000
 """Characters. Longer words are kept and passed on, but not read."""
@@ -63,9 +63,11 @@ class Reading:
     short: bool = False
     """The words are no more than the names of flaws."""
 
-    def cautions(self, *, structured: bool) -> list[str]:
-        """All that the person should know beside the parts. A `structured` generator reads no words."""
-        fate = "The trained generator can't use these words." if structured else "Your words are passed on as they are."
+    def cautions(self, generator: Generator | None) -> list[str]:
+        """All that the person should know beside the parts."""
+        fate = f"Your words are {'passed on' if generator else 'kept'} as they are."
+        if Traits.of(generator).structured_feedback:
+            fate = "The trained generator can't use these words."
         quoted = ", ".join(f"“{words[:200]}”" for words in self.unread)
         return [*self.remarks, *([f"Not understood: {quoted}. {fate}"] if self.unread else [])]
 

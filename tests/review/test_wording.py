@@ -148,7 +148,7 @@ def test_words_also_give_flaws_to_train_on(draft, words, flaws):
 )
 def test_unclear_words_are_never_guessed_and_are_kept(words, caution):
     _, trace, reading = said("two", words)
-    assert reading.parts == [] and caution in " ".join(reading.cautions(structured=True))
+    assert reading.parts == [] and caution in " ".join(reading.cautions(None))
     assert trace.turns[0].feedback.text == words
 
 

@@ -30,13 +30,22 @@ export function earlierDraft({ steps, feedback, missed }, index, onclick) {
   return make("div", "earlier", change, make("h2", "", draftName(index)), notice, ...steps.map(line), verdict);
 }
 
+let listed = []; // A list of thousands is too slow to build again for every verdict.
+
 export function showList(rows, visit) {
   const button = ({ id, question, p_wrong, state, shown }, index) => {
     const cells = { id, text: question, doubt: p_wrong === null ? "" : percent(p_wrong), state };
     const row = make("button", "row", ...Object.entries(cells).map(([name, text]) => make("span", name, text)));
     return Object.assign(row, { ariaCurrent: shown, onclick: () => visit(index) });
   };
-  $("list").replaceChildren(...rows.map(button));
+  const shown = [...$("list").children];
+  rows.forEach((row, index) => {
+    const old = shown[index];
+    if (!old) $("list").append(button(row, index));
+    else if (JSON.stringify(row) !== JSON.stringify(listed[index])) old.replaceWith(button(row, index));
+  });
+  shown.slice(rows.length).forEach((old) => old.remove());
+  listed = rows;
   $("list-title").textContent = `Problems${rows.some((row) => row.p_wrong !== null) ? ", and how likely each first draft is wrong" : ""}`;
   $("list").scrollTop = ($("list").querySelector("[aria-current=true]")?.offsetTop ?? 0) - 60;
 }
