@@ -1,5 +1,6 @@
 """Training examples as tensors, and their log-probabilities: the one forward pass behind both training and scoring."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -52,6 +53,7 @@ class Tokens(ABC):
 
     def __init__(self, tokenizer: Any, config: Any, max_input: int) -> None:
         self.tokenizer, self.max_input = tokenizer, max_input
+        self.context: float = getattr(config, "max_position_embeddings", math.inf)
         self.end: int = tokenizer.eos_token_id
         self.pad: int = self.end if tokenizer.pad_token_id is None else tokenizer.pad_token_id
         self.of: Callable[[str], tuple[int, ...]] = lru_cache(maxsize=8192)(self._tokenize)
@@ -67,6 +69,10 @@ class Tokens(ABC):
     @abstractmethod
     def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
         """The model's inputs, and `labels` in line with its logits."""
+
+    def positions(self, row: Row) -> int:
+        """How many of the model's `context` a row takes."""
+        return max(len(row.source), *(len(tokens) for tokens, _ in row.sequences))
 
     def after(self, prefix: str, text: str) -> tuple[int, ...]:
         """The tokens of `text` as a new word after `prefix`, which may be empty."""

@@ -28,6 +28,9 @@ class CausalTokens(Tokens):
     def after(self, prefix: str, text: str) -> Ids:
         return self.of(f"a {text}")[len(self.of("a")) :] if prefix and text else self.of(text)
 
+    def positions(self, row: Row) -> int:
+        return len(row.source) - 1 + max(len(tokens) for tokens, _ in row.sequences)
+
     def source(self, prompt: Prompt) -> Ids:
         if not self.tokenizer.chat_template:
             return self.opening + self._problem(prompt) + self.after(prompt.problem, prompt.attached) + self.of("\n")

@@ -38,8 +38,7 @@ class ClassifierTokens(Tokens):
     def __init__(self, tokenizer: Any, config: Any, max_input: int) -> None:
         super().__init__(tokenizer, config, max_input)
         self.indices = {label: index for index, label in enumerate(_labels(config))}
-        positions = getattr(config, "max_position_embeddings", tokenizer.model_max_length)
-        self.context = min(tokenizer.model_max_length, positions - 2)  # RoBERTa's positions start at 2.
+        self.context = min(tokenizer.model_max_length, self.context - 2)  # RoBERTa's positions start at 2.
 
     def source(self, prompt: Prompt) -> tuple[int, ...]:
         problem = self.tokenizer.decode(self._problem(prompt)) if super().cut(prompt) else prompt.problem

@@ -48,7 +48,8 @@ def labelled_together(task: Task, example: Example, drafts: Sequence[str], sourc
     def compared(row: CriticRow) -> CriticRow:
         words = set(row.draft.split())
         nearest_first = sorted(solved, key=lambda right: -len(words.intersection((right.steps or "").split())))
-        return replace(row, flaws=tuple(max((task.diagnose(e, row.draft) for e in nearest_first), key=_first_step)))
+        flaws = max((task.diagnose(right, row.draft) for right in nearest_first), key=_first_step)
+        return row if flaws == task.diagnose(example, row.draft) else replace(row, flaws=tuple(flaws))
 
     return [compared(row) if row.wrong and solved else row for row in rows]
 

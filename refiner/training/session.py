@@ -41,12 +41,12 @@ def run_stages(run: Run, data: Data) -> None:
     with lock(run.path) if state.is_main_process else nullcontext():
         with state.main_process_first():
             _begin(run, data.task)
+        _require_inputs(run, data)
         _require_usable_models(run)
         for stage in (stage for stage in STAGES if stage in run.config.stages):
             if all(gather_object([run.has(MAKES[stage])])):
                 log.info("%s: already done", stage)
                 continue
-            _require_inputs(run, data, stage)
             start = time.monotonic()
             fitted = stage == "critic" and run.config.critic_kind == "fitted"
             (preset.critic if fitted else _WORK[stage])(run, data)
@@ -76,17 +76,20 @@ def _require_usable_models(run: Run) -> None:
         require_usable(config.critic_model, config, writes=False)
 
 
-def _require_inputs(run: Run, data: Data, stage: Stage) -> None:
-    config = run.config
+def _require_inputs(run: Run, data: Data) -> None:
+    config, done = run.config, run.finished()
     needs: dict[Stage, list[Stage]] = {"critic": ["warmup"], "interact": ["warmup"], "calibrate": ["critic"]}
     explores = config.critic_mistakes and config.critic_problems and (data.train or config.generated_share)
     if config.critic_kind == "fitted" or (config.critic_model and not explores):
         needs["critic"] = []
     if config.feedback == "critic":
         needs["interact"].append("critic")
-    for earlier in needs.get(stage, ()):
-        if not run.has(MAKES[earlier]):
-            raise InputError(f"the stage {stage} needs the stage {earlier} first: add it to `stages`")
+    if not data.dev_rows and config.critic_kind == "solver" and "interact" not in done:
+        needs["calibrate"].append("warmup")  # Without real drafts in `critic_data`, it calibrates on the generator's.
+    for stage in (stage for stage in STAGES if stage in config.stages and stage not in done):
+        for earlier in needs.get(stage, ()):
+            if earlier not in (*done, *config.stages):
+                raise InputError(f"the stage {stage} needs the stage {earlier} first: add it to `stages`")
 
 
 def _begin(run: Run, task: Task) -> None:

@@ -97,13 +97,18 @@ def _tune(
     log.info("%s: training %s on %s in %s", out.name, start, device_name(best_device()), precision)
     _warn_of_losses(tokens, examples)
     rows = tokens.rows(examples)
+    if (longest := max(map(tokens.positions, rows))) > tokens.context:
+        raise InputError(
+            f"{out.name}: an example takes {longest:,} tokens, and {start} reads {tokens.context:,}: lower max_input"
+        )
     saved: dict[str, Any] = (
         read_settings(start) | dict(settings or {}) | {"format": SETTINGS_FORMAT, "vocabulary": None}
     )
     if trim_to is not None and tokens.fast:
         taught = {token for row in rows for sequence, given in row.sequences for token in sequence[given:]}
         known = read_settings(start).get("vocabulary") or ()
-        saved["vocabulary"] = sorted(taught.union(known, *map(tokens.of, trim_to)))
+        named = (tokens.after(prefix, text) for text in trim_to for prefix in ("", RIGHT))
+        saved["vocabulary"] = sorted(taught.union(known, *named))
     head = backbone_of(start).head_type(model, saved["vocabulary"])
     frozen = {name for name, weight in model.named_parameters(remove_duplicate=False) if not weight.requires_grad}
     work = out.with_name(f"{out.name}.partial")

@@ -71,6 +71,9 @@ def test_two_adapters_share_one_loaded_model_and_score_as_they_do_alone(tiny, tm
 def test_an_encoder_is_a_critic_with_no_generator_and_a_classifier_in_plain_transformers(tiny, cli, tmp_path):
     cli("data", "--task", "mwp", "--generate", 20, "--out", tmp_path / "rows.jsonl")
     settings = {"critic_model": save_bert(tmp_path / "bert"), "critic_data": tmp_path / "rows.jsonl"}
+    with pytest.raises(InputError, match="calibrate needs the stage warmup"):
+        train("demo", tmp_path / "run", stages="critic,calibrate", critic_problems=0, **settings)
+    assert not (tmp_path / "run" / "critic").exists()
     run = train("demo", tmp_path / "run", stages="critic", generated_share=0, **tiny | settings)
     labels = {found["label"] for found in pipeline("text-classification", str(run / "critic"))(QUESTION, top_k=None)}
     assert {"right", "wrong", "wrong #0 wrong operator"} <= labels
@@ -108,6 +111,11 @@ def test_an_unusable_model_is_refused_before_any_training(tiny, tmp_path, key, s
     with pytest.raises(InputError, match=message):
         train("demo", tmp_path / "run", **tiny | settings | {key: save(tmp_path / "model")})
     assert not list((tmp_path / "run").glob("warmup*"))
+
+
+def test_an_example_beyond_the_models_positions_is_refused(tmp_path):
+    with pytest.raises(InputError, match="reads 1,024: lower max_input"):
+        finetune(str(save_gpt2(tmp_path / "gpt2")), [("It rains. " * 900, "b")], tmp_path / "out", max_input=2000)
 
 
 def test_an_encoder_cannot_be_asked_to_write(tmp_path):
