@@ -1,7 +1,7 @@
 """The whole vocabulary: problems, traces, and the three protocols that the loop is built on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, Self, runtime_checkable
 
 from data_gen.flaws import Constraint, Feedback, Flaw
@@ -210,4 +210,4 @@ class Traits:
 
     @classmethod
     def of(cls, part: object) -> Self:
-        return cls(**{trait.name: getattr(part, trait.name, trait.default) for trait in fields(cls)})
+        return cls(**{name: getattr(part, name, default) for name, default in vars(cls()).items()})

@@ -43,7 +43,7 @@ def labelled_together(task: Task, example: Example, drafts: Sequence[str], sourc
     rows = [labelled(task, example, draft, source) for draft in drafts]
     if example.steps or not any(row.wrong for row in rows):
         return rows
-    solved = [found for row in rows if not row.wrong and (found := _as_gold(task, example, row.draft))]
+    solved = [found for row in rows if not row.wrong and (found := _as_solution(task, row))]
 
     def compared(row: CriticRow) -> CriticRow:
         words = set(row.draft.split())
@@ -51,15 +51,15 @@ def labelled_together(task: Task, example: Example, drafts: Sequence[str], sourc
         flaws = max((task.diagnose(right, row.draft) for right in nearest_first), key=_first_step)
         return row if flaws == task.diagnose(example, row.draft) else replace(row, flaws=tuple(flaws))
 
-    return [compared(row) if row.wrong and solved else row for row in rows]
+    return [compared(row) if row.wrong and solved and _as_solution(task, row) else row for row in rows]
 
 
-def _as_gold(task: Task, example: Example, draft: str) -> Example | None:
-    """The example with a right draft for its steps, if the task would train on that."""
-    problem = example.problem
+def _as_solution(task: Task, row: CriticRow) -> Example | None:
+    """The draft as a solved problem, if it shows working that leads to its own answer."""
+    problem, answer = row.problem, task.answer(row.problem, row.draft)
     with suppress(InputError):
-        row = {"question": problem.question, "steps": draft.splitlines(), "answer": example.answer}
-        solved = replace(task.read(problem.id, row), problem=problem)
+        cells = {"question": problem.question, "steps": row.draft.splitlines(), "answer": answer}
+        solved = replace(task.read(problem.id, cells), problem=problem)
         return None if task.defect(solved) else solved
     return None
 

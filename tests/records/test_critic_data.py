@@ -40,9 +40,8 @@ def test_a_right_draft_with_no_working_shows_no_step(solved):
     assert labelled_together(task, example, [WRONG, "The answer is 15."], "recorded")[0].flaws == ()
 
 
-def test_a_comparison_that_finds_nothing_does_not_blame_the_answer_line():
-    task = load_task("mwp")
-    example = task.read(0, {"question": QUESTION, "answer": 15})
+def test_a_wrong_draft_with_no_working_has_no_step_to_blame(solved):
+    task, example = solved
     assert labelled_together(task, example, ["The answer is 100003.", RIGHT], "recorded")[0].flaws == ()
 
 
