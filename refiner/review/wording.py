@@ -22,7 +22,7 @@ MOST_READ = 2000
 
 _YES = (
     r"ok(?:ay)?|k|y|ye[sp]|yeah|yup|good|fine|right|correct|lgtm|accept(?:ed)?|approved?|perfect|great|nice|sure"
-    r"|agreed?|alright|exactly|true|spot on|well done|ship it|checks out|works"
+    r"|agreed?|alright|exactly|true|spot on|that'?s it|well done|ship it|checks out|works"
     r"|no (?:problem|error|issue|mistake|change)s?|nothing (?:wrong|to (?:fix|change|add))|\+1|[✓✔✅👍]"
 )
 _NO = r"x|n|no|nope|nah|wrong|incorrect|bad|false|reject(?:ed)?|revise|(?:try )?again|not (?:right|correct|ok|good)"

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -48,6 +50,44 @@ def test_undo_goes_back_through_problems_and_restarts(sitting):
         session.undo()
         assert [turn.feedback for turn in session.current().turns] == [None]
         assert (session.current().id, session.finished(), session.last_judged()) == ("pens", [], None)
+
+
+def test_later_left_out_and_redo_outlive_a_restart(sitting, tmp_path):
+    with sitting() as session:
+        session.skip(session.current())
+        judge(session, ACCEPT)
+        session.visit("eggs")
+        session.leave_out(session.current())
+        session.undo()
+    with sitting() as session:
+        assert [trace.id for trace in session.finished()] == ["eggs"]
+        session.redo()
+        assert (session.current().id, session.finished()) == ("odd", [])
+        judge(session, ACCEPT)
+        assert session.current().id == "pens"
+    assert [draft.problem.id for draft in judged_drafts(tmp_path / "t.jsonl")] == ["odd"]
+
+
+def test_a_problem_that_the_critic_settled_can_be_judged(sitting):
+    with sitting(ask=0) as session:
+        session.visit("pens")
+        judge(session, ACCEPT)
+    with sitting(ask=0) as session:
+        assert (session.finished()[0].answer, session.finished()[0].notes) == (21, [BY_PERSON])
+
+
+def test_a_format_1_log_goes_on(sitting, tmp_path):
+    """It has the critic's work, an undone verdict, and a problem that is still open."""
+    for stored in (Path(__file__).parents[1] / "stored/1").glob("sitting.*"):
+        shutil.copy(stored, tmp_path / stored.name.replace("sitting", "t"))
+    with sitting(ask=2) as session:
+        assert [(turn.text, turn.feedback) for turn in session.current().turns] == [
+            (FIRST["pens"], REVISE),
+            (FIXED, None),
+        ]
+        session.undo()
+        session.undo()
+        assert (session.current().id, session.last_judged()) == ("odd", None)
 
 
 def test_the_turn_limit_holds(sitting):

@@ -35,7 +35,9 @@ D             (?:one )?(?:STEPs? too many|too many STEPs|fewer STEPs|STEP (?:les
 D             (?:no|NOT) (?:really )?(?:need(?:ed)?|necessary|required)|un(?:necessary|needed)|needless|pointless
 D             redundant|superfluous|extra|removed?|deleted?|drop(?:ped)?|skip|omit|get rid|scrap|cut
 D             leave(?= (?:the )?\S+ out)|leave out
-D stop        stop(?:ped)?(?: at| after)?
+D             (?:one )?STEP too far|NOT be t?here|NOT do(?= (?:the ORDINAL |th(?:is|at) )?STEP)
+-             stop(?= \w+ing)
+D stop        stop(?:ped)?(?: at| after)?|only(?= (?:the ORDINAL STEP|STEP) )
 E             miscalculat\w+|(?:arithmetic|maths?|calculation) (?:error|mistake|slip)
 E             (?:arithmetic|maths?) is (?:wrong|off|incorrect)
 !             (?:flip|switch|swap|invert|reverse|correct)(?= the (?:sign|operat))|opposite(?! order)|inverse
@@ -55,9 +57,11 @@ B not whole   fraction(?:al)?|decimals?
 2             (?:second|2nd|last|right.hand|bottom) NUMBER|right operand|(?:NUMBER )?on the right
 2             denominator|divisor|(?:comes?|go(?:es)?) (?:second|last)
 M             (?:(?:did|have|has|does|is|was) ?n[o']?t|never) (?:be |been )?USED|not (?:been )?(?:used|included|counted)
-M             (?:what|how) about|where(?:'s| is| did)|what happened to|unused|in there|somewhere|into account
+M             what about|where(?:'s| is| did)|what happened to|unused|in there|somewhere|into account
 M             (?:NOT )?forg[eo]t(?:ten|ting)?|miss(?:ing|ed)|left out|ignor\w+|overlook\w+|neglect\w+|omitted
 M             (?:why )?did ?n'?t(?: you)?|you (?:never|did not)|remember|matters
+M             why (?:is|was)n'?t|left(?= (?:the )?\S+ out)
+>             how about
 >             why (?:not|don'?t you)|(?:should|would|could)n'?t (?:you|it|we|this|that|there)|is ?n'?t it|[-=]+>|→
 >             (?:should|must|ought|supposed|meant|needs?|wants?|ha(?:s|ve) to|becomes?|try|rather)(?! than| NOT)
 + before      nothing(?: is|'s)? wrong with|keep|no problem with
@@ -67,7 +71,7 @@ M             (?:why )?did ?n'?t(?: you)?|you (?:never|did not)|remember|matters
 !             wrong|incorrect|irrelevant|off|bad|mistake|error|no sense|nonsense|distract\w+|red herring
 !             something else|different|another|other|impossible|unlikely|implausible|(?:is|'s) the (?:problem|issue)
 -             (?:anything|everything|something) (?:but|except|other than|besides)
--             (?:(?:should|must|do|does) )?NOT|no|without|avoid|why
+-             (?:(?:should|must|do|does) )?NOT|no|nope|nah|without|avoid|why
 K             (?:replac|chang|substitut)\w+|turn|fix
 Y             you(?:'ve| have)? (?:used|said|did|wrote|put|took|picked|got|chose|gave)
 Y             you(?= (?!need|ignored|missed|omitted|skipped|stopped|overlooked|neglected)\w+ed\b)

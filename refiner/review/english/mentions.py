@@ -96,7 +96,7 @@ class Topic:
         self.mentions, self.draft = mentions, draft
         self.named = next((self._step_named(one, steps) for one in self.all("S")), pointed)
         """The step that the person named or clicked."""
-        quoted = [one for one in self.all("NOC") if one.symbol == "N" or one.stance != "for"]
+        quoted = [one for one in self.all("NOC") if one.symbol == "N" or one.stance != "for" or one.near("X")]
         self.step = self._step_with(quoted) if self.named is None else self.named
         """The step that is meant, as far as can be told."""
 

@@ -78,7 +78,8 @@ class _Reader:
         if not new:
             return False
         step = topic.step_of(old[0]) if old and topic.has(old[0]) else topic.named
-        if step is None and topic.all("NO", "against") and not any(map(topic.is_answer, topic.all("N"))):
+        pointing = topic.all("NO", "against") + topic.all("N", "fine")
+        if step is None and pointing and not any(map(topic.is_answer, topic.all("N"))):
             step = topic.step
         cues = "".join(symbols(clause.tokens) for clause in dict.fromkeys(one.clause for one in topic.mentions))
         self.found += typed_constraints([one.value for one in new], self.draft, step, cues, self.remarks)

@@ -161,7 +161,7 @@ _PHRASES = [
     (r"(?:(?<=[N)])|(?<=Nw))Vb(?=[N(])", _sign),
     (rf"\(*N(?:w{{0,2}}\)*O\(*N)+\)*{_GIVES}", _infix),
     (rf"Vb?w?{_NUMBER}[bft&]w?N{_GIVES}", _spoken),
-    (rf"U{_NUMBER}A?fN{_GIVES}|{_NUMBER}>?V[bft]N{_GIVES}", _spoken),
+    (rf"U{_NUMBER}A?fN{_GIVES}|{_NUMBER}>?V[bft]N{_GIVES}|{_NUMBER}&{_NUMBER}>V(?!b?N)", _spoken),
     (rf"V[IR]?w?b?N(?!w?&N){_GIVES}|O[IR]?b?N{_GIVES}", _spoken),
     (rf"U{_NUMBER}A|(?<!&){_NUMBER}[>T]+V|V", _spoken),
 ]
