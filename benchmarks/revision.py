@@ -23,8 +23,8 @@ from refiner.tasks import load_task
 
 TASK = load_task("mwp")
 FILES = ("SVAMP_test.jsonl", "ASDiv_test.jsonl")
-TEST, DEV = slice(150), slice(150, 180)
-"""Of each file's problems, shuffled."""
+DEV = slice(150, 180)
+"""Of each file's problems, shuffled. Those before are the test."""
 MAX_TOKENS = 96
 PARALLEL = 12
 RESTART = Path(__file__).parents[1] / "examples" / "restart.yaml"
@@ -32,7 +32,7 @@ REVISED: dict[str, dict[str, Any]] = {
     "one draft": {"critic": "none"},
     "the critic's words": {"critic": "builtin"},
     "feedback blanked": {"critic": "builtin", "blank_feedback": True},
-    "Self-Refine": {"critic": "self", "turns": 1, "prompts": None},
+    "Self-Refine": {"critic": "self", "turns": 0},
 }
 CHOSEN: dict[str, dict[str, Any]] = {
     "vote of 3": {"critic": "none"},
@@ -60,10 +60,11 @@ def main(
     prompts: Path | None = None,
     turns: int = 2,
     threshold: float | None = None,
+    problems: Annotated[int, Option(min=2, max=2 * DEV.start)] = 300,
     dev: Annotated[bool, Option(help="Use 60 other problems, to choose settings on.")] = False,
     only: Annotated[list[str] | None, Option(help="The start of a method's name. Repeatable.")] = None,
 ) -> None:
-    examples = examples_in(folder, DEV if dev else TEST)
+    examples = examples_in(folder, DEV if dev else slice(problems // 2))
     served = {
         "generator": model,
         "base_url": base_url,
@@ -83,7 +84,10 @@ def main(
         """A problem's requests follow one another, so that the server reads its question once."""
         refiner = Refiner(task=TASK, **served | {"prompts": prompts, "turns": turns} | settings)
         with ThreadPoolExecutor(PARALLEL) as pool:
-            return list(pool.map(lambda example: next(refiner.refine([example.problem])), examples))
+            traces = list(pool.map(lambda example: next(refiner.refine([example.problem])), examples))
+        if settings["critic"] == "self":  # One revision. With no scores to rank by, its review would change nothing.
+            return list(Refiner(task=TASK, critic="none", **served).refine(traces))
+        return traces
 
     three = solve(critic="again", turns=2, prompts=RESTART) if wanted(CHOSEN) else []
     outcomes = {name: Outcome.of(TASK, examples, solve(**settings)) for name, settings in wanted(REVISED).items()}

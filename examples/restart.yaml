@@ -1,1 +1,1 @@
-restart: "Hint: {feedback}"
+restart: "Note: {feedback}"

@@ -1,6 +1,7 @@
 """The words that prompted generators and critics are given. A YAML file can replace any of them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from pydantic import Field, field_validator
 
@@ -48,7 +49,7 @@ class Prompts(Form):
         shots = task.shots if self.shots is None else [(shot.question, shot.reply) for shot in self.shots]
         texts = [text for shot in shots for text in shot] + [trace.problem.question]
         if self.restart and trace.turns:
-            words = _words(task, trace.problem, trace.turns[-1])
+            words = _words(task, trace.problem, _without_steps(trace.turns[-1]))
             texts[-1] += f"\n{self.restart.replace('{feedback}', words)}" if words else ""
         for turn in () if self.restart else trace.turns:
             words = _words(task, trace.problem, turn)
@@ -101,6 +102,15 @@ def _words(task: Task, problem: Problem, turn: Turn) -> str:
     """Flaws in the draft's own terms; free words as they are."""
     feedback = turn.feedback or Feedback("revise")
     return (task.explain(problem, turn.text, feedback) if feedback.flaws else feedback.text).strip()
+
+
+def _without_steps(turn: Turn) -> Turn:
+    """Only the flaws of the draft as a whole: a small model copies any wrong step that is quoted to it."""
+    if not (turn.feedback and turn.feedback.flaws):
+        return turn
+    whole = tuple(flaw for flaw in turn.feedback.flaws if flaw.step is None)
+    sentences = [flaw.hint for flaw in whole if flaw.hint.endswith(".") and flaw.hint in turn.feedback.text]
+    return replace(turn, feedback=Feedback("revise", " ".join(sentences), whole))
 
 
 def _attempt(question: str, draft: str) -> str:

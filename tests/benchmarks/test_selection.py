@@ -40,7 +40,7 @@ def test_revision_counts_what_the_words_fix(tmp_path, mock, capsys, monkeypatch)
     monkeypatch.setenv("REFINER_CACHE", str(tmp_path))
     for name in revision.FILES:
         write(tmp_path / name, [{"question": PENS, "answer": "#### 33"}, {"question": "Who?", "answer": "Ann"}])
-    mock.respond = lambda body: RIGHT if "it gives 33" in body["messages"][-1]["content"] else SLIP
+    mock.respond = lambda body: RIGHT if "negative" in body["messages"][-1]["content"] else "15 - 48 = -33"
     revision.main(tmp_path, "openai:m", mock.url, turns=1)
     table = capsys.readouterr().out
     assert "| the critic's words | 100.0 | 2, 0 |" in table and "| feedback blanked | 0.0 | 0, 0 |" in table

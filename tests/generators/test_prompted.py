@@ -4,7 +4,7 @@ from refiner.loop import refine
 from refiner.models import open_model
 from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
-from refiner.types import Completion, Draft, Feedback, Problem, Stopped, Trace, Turn
+from refiner.types import Completion, Draft, Feedback, Flaw, Problem, Stopped, Trace, Turn
 
 TASK, PROBLEM = Task(), Problem(0, "2 + 2")
 
@@ -54,3 +54,14 @@ def test_a_restart_is_a_new_sample_that_sees_the_feedback_and_not_the_draft():
     ]
     assert [request.temperature for request in asked] == [0, 0.7, 0.7]
     assert len({request.sample for request in asked}) == 3
+
+
+def test_a_restart_is_told_nothing_about_steps_that_it_cannot_see():
+    whole, located = Flaw("missing", None, "Nothing uses the second 2."), Flaw("slip", 0, 'Step 1, "5", is wrong.')
+
+    def asked(*flaws):
+        feedback = Feedback("revise", " ".join(flaw.hint for flaw in flaws), flaws)
+        trace = Trace(PROBLEM, [Turn("5", "5", feedback)])
+        return Prompts(restart="Note: {feedback}").for_generator(TASK, trace)[-1].content
+
+    assert (asked(whole, located), asked(located)) == ("2 + 2\nNote: Nothing uses the second 2.", "2 + 2")
