@@ -17,7 +17,7 @@ from data_gen.flaws import Constraint
 # What each edit costs. Changing a step is less than adding or dropping one, and an unused number is the likelier.
 _CHANGE, _RESHAPE, _REUSE = 2, 3, 1
 _DETOUR = 3
-"""For going below zero on the way, which a person seldom means."""
+"""For going below zero on the way to a result that is asked for, which a person seldom means."""
 _PER_UNMET = 4
 _MOST_TRIED, _LEAST_TRIED = 4000, 400
 """Programs, for a short draft and for a long one: each costs the square of its length to check."""
@@ -94,7 +94,8 @@ class _Search:
         return None
 
     def _dips(self, tree: Tree) -> bool:
-        return any(value < 0 for value in execute(to_program(tree), self.numbers)[:-1])
+        aims = any(constraint.kind == "result" for constraint in self.constraints)
+        return aims and any(value < 0 for value in execute(to_program(tree), self.numbers)[:-1])
 
     def _failed(self, tree: Tree) -> int | None:
         after = self._working(tree) if isinstance(tree, Node) else None

@@ -69,6 +69,13 @@ def answers(draft, words, step=None, **choices):
         ("one", "keep 9, multiply it by 7", {63}),
         ("two", "only the first step is needed", {63}),
         ("two", "divide the other way", {3 / 63}),
+        ("one", "keep the minus sign and lose the 9", {3}),
+        ("one", "two mistakes: it's multiplication, and the second number is 7", {63}),
+        ("one", "the 4 is wrong, it's 7. Also you need to add.", {16}),
+        ("one", "after this, add 7", {12}),
+        ("two", "step 1 is one too many", {63}),
+        ("two", "you were done after the first step", {63}),
+        ("two", "48 ought to be -20", {-5 / 3}),
         ("two", "48 - 15 = 33", {33}),
         ("two", "it should be 48 - 15", {11}),
         ("two", "1. 48-15=33\n2. 33/3=11", {11}),
@@ -102,6 +109,7 @@ def test_the_manual_gives_the_true_readings():
 
 def test_words_apply_to_the_step_that_was_clicked():
     assert [answers("two", "multiply", step) for step in (0, 1)] == [{240}, {189}]
+    assert answers("one", "after this, add 7", 0) == {12}
     assert answers("two", "48 - 15", 0) == answers("two", "should be 33", 0) == {11}
     feedback = said("two", "the pens are sold", 0)[1].turns[0].feedback
     assert feedback.text == 'In "48 + 15 = 63": the pens are sold'

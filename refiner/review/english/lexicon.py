@@ -33,11 +33,12 @@ L             STEPs? (?:is |are )?(?:still )?missing|incomplete|unfinished|NOT (
 L             keep going|carry on|continue|stop(?:s|ped)? too (?:early|soon)|half ?way|only half of it|too few steps
 D             (?:one )?(?:STEPs? too many|too many STEPs|fewer STEPs|STEP (?:less|fewer))
 D             (?:no|NOT) (?:really )?(?:need(?:ed)?|necessary|required)|un(?:necessary|needed)|needless|pointless
-D             redundant|superfluous|extra|removed?|deleted?|drop(?:ped)?|skip|omit|get rid|scrap|cut
-D             leave(?= (?:the )?\S+ out)|leave out
-D             (?:one )?STEP too far|NOT be t?here|NOT do(?= (?:the ORDINAL |th(?:is|at) )?STEP)
+D             redundant|superfluous|extra|removed?|deleted?|drop(?:ped)?|skip|omit|get rid|lose|cut
+D             scrap|ditch|discard|leave(?= (?:the )?\S+ out)|leave out
+,             CARDINAL (?:mistake|error|problem|issue|thing|change|fix)e?s?
+D             one too many|(?:one )?STEP too far|NOT be t?here|NOT do(?= (?:the ORDINAL |th(?:is|at) )?STEP)
 -             stop(?= \w+ing)
-D stop        stop(?:ped)?(?: at| after)?|only(?= (?:the ORDINAL STEP|STEP) )
+D stop        stop(?:ped)?(?: at| after)?|(?:done|finished) (?:at|after)|only(?= (?:the ORDINAL STEP|STEP) )
 E             miscalculat\w+|(?:arithmetic|maths?|calculation) (?:error|mistake|slip)
 E             (?:arithmetic|maths?) is (?:wrong|off|incorrect)
 !             (?:flip|switch|swap|invert|reverse|correct)(?= the (?:sign|operat))|opposite(?! order)|inverse
@@ -60,7 +61,7 @@ M             (?:(?:did|have|has|does|is|was) ?n[o']?t|never) (?:be |been )?USED
 M             what about|where(?:'s| is| did)|what happened to|unused|in there|somewhere|into account
 M             (?:NOT )?forg[eo]t(?:ten|ting)?|miss(?:ing|ed)|left out|ignor\w+|overlook\w+|neglect\w+|omitted
 M             (?:why )?did ?n'?t(?: you)?|you (?:never|did not)|remember|matters
-M             why (?:is|was)n'?t|left(?= (?:the )?\S+ out)
+M             why (?:is|was)n'?t|(?:left|leaves)(?= (?:the )?\S+ out)|leaves out|skip(?:s|ped)|misses|omits
 >             how about
 >             why (?:not|don'?t you)|(?:should|would|could)n'?t (?:you|it|we|this|that|there)|is ?n'?t it|[-=]+>|→
 >             (?:should|must|ought|supposed|meant|needs?|wants?|ha(?:s|ve) to|becomes?|try|rather)(?! than| NOT)

@@ -17,7 +17,7 @@ from refiner.review.english.tokens import Token, symbols
 Stance = Literal["for", "against", "fine"]
 
 _SLOTS = "S12QPR"
-_MENTIONED = f"NOVC{_SLOTS}XDLEB"
+_MENTIONED = f"NOVC{_SLOTS}XDLEBT"
 _CLAUSE = re.compile(r"(?:[^,&]|(?<=[Nw])&(?=N(?!>N)))+")
 """An `and` also ends a clause, unless it joins two numbers."""
 _SAID_OF_IT = r"w*(?:[PQI]|&N)?w*"

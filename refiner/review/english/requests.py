@@ -109,7 +109,8 @@ class _Reader:
         elsewhere = [(None, one) for one in wanted if topic.step is None or not topic.has(one, topic.step)]
         for old, new in topic.changes("O") or elsewhere:
             step = topic.step_of(old)
-            if new and not old and new.near("TM") and not topic.all("P") and topic.named is None:
+            mends = topic.named is not None or topic.all("P") or topic.all("N12Q", "against")
+            if new and not old and new.near("TM") and not mends:
                 self._ask(new, "longer", step := None)
             if new:
                 self._ask(new, "operator", step, new.value)
