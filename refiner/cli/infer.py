@@ -50,7 +50,7 @@ def infer(
     ask: options.Ask = None,
     sure: options.Sure = None,
     samples: options.Samples = 1,
-    select: options.Select = "vote",
+    select: options.Select = None,
     adaptive: options.Adaptive = False,
     escalate: options.Escalate = None,
     escalate_base_url: options.EscalateBaseUrl = None,
@@ -75,6 +75,7 @@ def infer(
     if draft:
         critic = critic or ("builtin" if reader.arithmetic and not run else None)
         samples = len(draft) if samples == 1 else samples
+        select = select or ("weighted" if len(draft) > 1 and critic != "none" else None)
     columns = options.column_map(column)
     input = input and locate(reader, input)
     human = (critic or "").split("+")[-1] == "human"
@@ -89,7 +90,7 @@ def infer(
         "threshold": threshold,
         "precision": precision,
         "samples": samples,
-        "select": select,
+        "select": select or "vote",
         "escalate_base_url": escalate_base_url,
         "blank_feedback": blank_feedback,
         "max_tokens": max_tokens,

@@ -38,7 +38,10 @@ Threshold = Annotated[
 ]
 ModelPrecision = Annotated[Precision, Option("--precision", help="Of the run's models; auto is the fastest here.")]
 Samples = Annotated[int, Option("--samples", min=1, help="Samples for each attempt.", rich_help_panel=_CONTROLS)]
-Select = Annotated[Selection, Option("--select", help="How one of the samples is chosen.", rich_help_panel=_CONTROLS)]
+Select = Annotated[
+    Selection | None,
+    Option("--select", help="How one of the samples is chosen; by default, vote.", rich_help_panel=_CONTROLS),
+]
 Adaptive = Annotated[
     bool, Option("--adaptive", help="Draw samples one at a time, until the critic is sure.", rich_help_panel=_CONTROLS)
 ]

@@ -78,7 +78,7 @@ class Tally:
         for note, count in self.notes.most_common(5):
             log.warning("%d of the problems: %s", count, note)
         if self.reviewed:
-            escalated = f"; {self.escalated} were escalated" if self.escalated else ""
+            escalated = f", and escalated {self.escalated}" if self.escalated else ""
             log.info(
                 "The critic is unsure of %d of the %d answers it reviewed%s", self.unsure, self.reviewed, escalated
             )

@@ -81,7 +81,7 @@ def serve(
             threshold=threshold,
             precision=precision,
             samples=samples,
-            select=select,
+            select=select or "vote",
             adaptive=adaptive,
             escalate=escalate,
             escalate_base_url=escalate_base_url,

@@ -193,7 +193,7 @@ def test_a_pasted_draft_is_judged_by_the_builtin_critic_without_torch():
 def test_pasted_drafts_are_judged(cli):
     lines = cli("infer", PENS, "--draft", SLIP, "--critic", "checks").out.splitlines()
     assert "  #0  48 - 15 = 23." in lines and lines[-1] == "Answer: 23. The critic is unsure of it."
-    shown = cli("infer", PENS, "--draft", SLIP, "--draft", RIGHT, "--critic", "checks", "--select", "weighted").out
+    shown = cli("infer", PENS, "--draft", SLIP, "--draft", RIGHT, "--critic", "checks").out
     assert "Chosen among 2 samples: 23, 33" in shown and shown.endswith("Answer: 33\n")
     assert "did you mean --drafts" in cli("infer", PENS, "--draft", __file__).err
     assert cli("infer", "--input", __file__, "--draft", SLIP).code == 2
