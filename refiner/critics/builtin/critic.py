@@ -127,7 +127,7 @@ def _flow(problem: Problem, turn: Turn) -> Flow | None:
     if turn.steps[-1].startswith(answer_line("")):
         working = turn.steps[:-1]
     else:  # The steps are equations alone, and the words around them say more.
-        working = turn.steps if _PROGRAM.search(turn.text) else split_working(turn.text)
+        working = turn.steps if _PROGRAM.search(turn.text) else split_working(turn.text, problem.question)
     if len(working) >= MOST_STEPS:
         return None
     return trace_flow(problem.question, [*working, answer_line(turn.answer)], float(turn.answer))

@@ -24,8 +24,8 @@ def main(
     out: Annotated[Path, typer.Option(help="Where the weights go.")] = WEIGHTS,
     drafts: Annotated[Path | None, typer.Option(help="A folder of the publisher's zip files; else downloaded.")] = None,
     gold: Annotated[str, typer.Option(help="GSM8K's training problems.")] = "gsm8k:train",
-    stories: Annotated[int, typer.Option(help="Generated short problems.")] = 24_000,
-    epochs: int = 6,
+    stories: Annotated[int, typer.Option(help="Generated short problems.")] = 16_000,
+    epochs: int = 4,
     seed: int = 0,
 ) -> None:
     problems, rng = real_drafts(drafts), Random(seed)
