@@ -101,7 +101,7 @@ class Refiner:
         generator, critic = generator or ("none" if self._lacks_generator else "trained"), critic or "checks"
         self.generator = self._make_generator(generator)
         self.critic = self._make_critic(critic)
-        self.method = f"{_label(generator)}, critic {_label(critic)}"
+        self.method = f"{'recorded drafts' if generator == 'none' else _label(generator)}, critic {_label(critic)}"
         if threshold is not None and not adaptive and not {"trained", "builtin"} & set(_label(critic).split("+")):
             log.warning("the threshold is for the built-in or a trained critic: it has no effect on %s", _label(critic))
         if blanked := blank_feedback and self.critic:

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 from data_gen.flaws import UNREADABLE, render_flaws
+from refiner.config import Config
 from refiner.loop import make_turn
 from refiner.models.backbones import backbone_of
 from refiner.models.examples import (
@@ -79,10 +80,13 @@ def critic(run: Run, data: Data) -> None:
         "located": sorted({flaw.kind for flaw in named if flaw.step is not None}.union(known.get("located", ()))),
         "whole": sorted({flaw.kind for flaw in named if flaw.step is None}.union(known.get("whole", ()))),
     }
-    rate = config.critic_learning_rate or (config.learning_rate if solves else min(config.learning_rate, _ENCODER_RATE))
-    _train(
-        replace(run, config=config.model_copy(update={"learning_rate": rate})), start, pairs, "critic", task, **kinds
-    )
+    _train(replace(run, config=for_critic(config, start)), start, pairs, "critic", task, **kinds)
+
+
+def for_critic(config: Config, start: str | Path) -> Config:
+    """The settings, with the critic's learning rate."""
+    usual = config.learning_rate if backbone_of(start).solves else min(config.learning_rate, _ENCODER_RATE)
+    return config.model_copy(update={"learning_rate": config.critic_learning_rate or usual})
 
 
 def critic_start(run: Run) -> str | Path:

@@ -72,6 +72,10 @@ class Fitting:
         self.config: Config = validate(Config, {**_READER, **settings, **own}, "the settings of fit")
 
     def sample(self, generator: PromptedGenerator, examples: Sequence[Example], samples: int) -> list[Judged]:
+        if self.model:  # Before anything is spent.
+            from refiner.training.tuning import require_usable
+
+            require_usable(self.model, self.config, writes=False)
         self._begin()
         drafts = sample_drafts(generator, [e.problem for e in examples], samples, self.out / DRAFTS, self.inputs)
         return [one for e in examples for one in by_answer(self.task, e, drafts.get(str(e.problem.id), ()))]

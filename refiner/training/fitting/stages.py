@@ -42,6 +42,7 @@ def held_out_questions(questions: Iterable[str]) -> set[str]:
 
 def train_reader(run: Run, task: Task, problems: Sequence[Sequence[CriticRow]], start: str | Path) -> None:
     """Rounds over the problems. Each time, a problem gives a right draft and a wrong one, as far as it has them."""
+    from refiner.training.stages import for_critic
     from refiner.training.tuning import tune
 
     config, rng = run.config, Random(f"{run.config.seed}:reader")
@@ -61,7 +62,14 @@ def train_reader(run: Run, task: Task, problems: Sequence[Sequence[CriticRow]], 
         "The reader learns from %d drafts: %d wrong, %d of those by rule", len(rows), sum(r.wrong for r in rows), made
     )
     settings = {"fitted": True, "reader": True}
-    tune(start, examples, run.path / "critic", config, settings=settings, metrics=run.path / "metrics.jsonl")
+    tune(
+        start,
+        examples,
+        run.path / "critic",
+        for_critic(config, start),
+        settings=settings,
+        metrics=run.path / "metrics.jsonl",
+    )
 
 
 def calibrate_fitted(run: Run, critic: FittedCritic, drafts: Sequence[Judged]) -> FitReport:
