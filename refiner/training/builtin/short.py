@@ -44,6 +44,30 @@ def stories(count: int, frames: Frames, rng: Random) -> Iterator[Drafted]:
         yield Drafted(problem.question, right, wrong)
 
 
+def story_pairs(count: int, frames: Frames, rng: Random) -> Iterator[Drafted]:
+    """Each with a wrong draft that only the words give away: its answer is whole and positive."""
+    task = load_task("mwp")
+    for example in islice((e for e in task.generate(rng.randrange(2**32), simple=True) if e.steps), count):
+        problem, rules, gold = example.problem, task.rules(example), example.steps or ""
+        kinds = ["missing_step"] * (rng.random() < 0.6) + ["wrong_operator"] * 3
+        for flawed in filter(None, (rules[kind](gold, rng) for kind in kinds)):
+            answer = task.answer(problem, flawed)
+            if isinstance(answer, int) and answer > 0 and answer != example.answer:
+                right, wrong = (frames.prose(problem.question, task.steps(problem, d), rng) for d in (gold, flawed))
+                yield Drafted(problem.question, [right], [wrong])
+                break
+
+
+def stopped_early(flow: Flow) -> str | None:
+    """A right draft without its last calculation, if that brings in a number of the problem."""
+    answer = flow.answer
+    results = [value for value in answer.operands if value.origin == "calculated" and value.sentence < answer.sentence]
+    if not results or all(value.origin != "given" for value in answer.operands) or results[0].number == answer.number:
+        return None
+    steps = [sentence.text for sentence in flow.sentences[flow.first_step : results[0].sentence + 1]]
+    return "\n".join([*steps, answer_line(f"{results[0].number:.10g}")])
+
+
 def cut_short(flow: Flow, rng: Random) -> Drafted | None:
     """A problem that asks for an early result of a right draft, in the words of the step that works it out."""
     last = {value.sentence: value for value in flow.values if value.origin == "calculated" and value.needed}
