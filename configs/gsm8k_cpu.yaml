@@ -7,7 +7,7 @@ dev_size: 100
 
 critic_kind: fitted
 warmup_problems: 600
-critic_problems: 12000
+critic_problems: 4000
 interact_problems: 64
 critic_mistakes: 0
 interact_mistakes: 0

@@ -15,7 +15,7 @@ from data_gen.flow.values import read_sentence
 from data_gen.free_text.splitting import answer_line, split_working
 from refiner.critics.builtin.graph import Graph, build_graph
 from refiner.critics.builtin.network import Array, Network
-from refiner.critics.builtin.words import findings
+from refiner.critics.builtin.words import findings, least_p_wrong
 from refiner.tasks.base import Task
 from refiner.types import Feedback, Flaw, InputError, Problem, Trace, Turn
 
@@ -62,7 +62,7 @@ class BuiltinCritic:
     def review(self, traces: Sequence[Trace]) -> list[Feedback]:
         drafts = [(trace.problem, trace.turns[-1]) for trace in traces]
         return [
-            self.feedback(turn, found, _sigmoid(found.log_odds), self.threshold) if found else unread(turn)
+            self.feedback(turn, found, _p_wrong(found), self.threshold) if found else unread(turn)
             for (_, turn), found in zip(drafts, self.verify(drafts), strict=True)
         ]
 
@@ -117,8 +117,8 @@ def unread(turn: Turn) -> Feedback:
     return Feedback("revise", words, (Flaw(UNREADABLE, None, words),), 1.0, scores)
 
 
-def _sigmoid(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-max(min(log_odds, 30), -30)))
+def _p_wrong(verified: Verified) -> float:
+    return max(1 / (1 + math.exp(-max(min(verified.log_odds, 30), -30))), least_p_wrong(verified.flow))
 
 
 def _flow(problem: Problem, turn: Turn) -> Flow | None:

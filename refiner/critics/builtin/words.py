@@ -7,6 +7,7 @@ from itertools import islice
 from data_gen.arithmetic.calculations import find_calculations
 from data_gen.arithmetic.numbers import show
 from data_gen.flow import Flow, Value, key
+from refiner.critics.builtin.graph import unit_of
 from refiner.types import Flaw
 
 _MOST_FACTS = 3
@@ -67,6 +68,19 @@ def evidence(flow: Flow) -> str:
     return " ".join(f"{name}: {', '.join(map(_number, values[:6]))}." for name, values in facts.items() if values)
 
 
+def least_p_wrong(flow: Flow) -> float:
+    """Three findings send a draft back whatever the network makes of it, which on a very short problem can be odd."""
+    givens = [value for value in flow.values if value.origin == "given" and value.form != "one"]
+    counted = "many" in flow.sentences[flow.first_step - 1].tokens and not any(value.number % 1 for value in givens)
+    if flow.slips or (counted and round(flow.answer.number, 6) % 1):
+        return 0.8
+    return 0.55 if givens and not flow.algebra and _asked_for(flow, givens[-1]) and givens[-1] in _idle(flow) else 0.0
+
+
+def _asked_for(flow: Flow, value: Value) -> bool:
+    return unit_of(flow, value) in flow.sentences[flow.first_step - 1].tokens
+
+
 def _idle(flow: Flow) -> list[Value]:
     needed = {key(value.number) for value in flow.values if value.needed}
     return [value for value in flow.values if key(value.number) not in needed and not value.users]
@@ -90,7 +104,7 @@ def _facts(flow: Flow, sound: Sequence[float], owners: Sequence[int]) -> Iterato
                 )
     idle, odds = _idle(flow), dict(zip(flow.values, sound, strict=True))
     for value in sorted(idle, key=lambda value: -odds[value]):
-        if value.origin == "given" and odds[value] > 0 and not flow.algebra:
+        if value.origin == "given" and (odds[value] > 0 or _asked_for(flow, value)) and not flow.algebra:
             name = "number" if value.form in ("part", "multiple") else _number(value) + "%" * (value.form == "percent")
             yield "missing", None, f'No calculation uses the {name} in "{_around(flow, value)}".'
     for value in flow.values:
