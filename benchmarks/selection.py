@@ -24,7 +24,7 @@ from refiner.training.builtin.sources import held_out, real_drafts
 
 TASK = load_task("gsm8k")
 SAMPLES = 4
-THRESHOLDS = (0.5, 0.3, 0.2, 0.1, 0)
+THRESHOLDS = (0.5, 0.35, 0.25, 0.1, 0)
 SHARES = (0.1, 0.2, 0.3, 0.5)
 """Of the problems, how many are escalated."""
 HEADER = ("method", "accuracy", "calls", "control", "its accuracy", "its calls", "gain, in points")

@@ -9,8 +9,8 @@ from refiner.loop import make_turn
 from refiner.tasks.base import Task
 from refiner.types import Answer, Critic, Draft, Feedback, InputError, NoDraft, Sample, Stopped, Trace, Traits, Turn
 
-DOUBT = 0.2
-"""At which adaptive sampling stops, by default. On drafts of training problems it matched a vote at half its calls."""
+DOUBT = 0.25
+"""At which adaptive sampling stops, by default. On drafts of training problems it beat a vote at under half its calls."""
 
 Drawn = list[Turn] | Exception
 """One trace's samples, as the task reads them."""
