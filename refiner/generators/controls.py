@@ -10,7 +10,7 @@ from refiner.tasks.base import Task
 from refiner.types import Answer, Critic, Draft, Feedback, InputError, NoDraft, Sample, Stopped, Trace, Traits, Turn
 
 DOUBT = 0.25
-"""At which adaptive sampling stops, by default. On drafts of training problems it beat a vote at under half its calls."""
+"""Where adaptive sampling stops by default. On drafts of training problems, it matched a vote at half the calls."""
 
 Drawn = list[Turn] | Exception
 """One trace's samples, as the task reads them."""
