@@ -21,7 +21,7 @@ from refiner.training.fitting.drafts import Judged
 from refiner.training.fitting.stages import calibrate_fitted, held_out_questions, train_reader
 from refiner.types import Example, InputError
 
-_DRAFTS_TO_CALIBRATE = 4
+_DRAFTS_TO_CALIBRATE = 2
 """Of each held-out problem."""
 
 log = logging.getLogger("refiner")
