@@ -134,7 +134,7 @@ def _selection(drafts: Sequence[Judged], problems: Array, scores: Array) -> dict
     grouped: dict[int, list[tuple[Judged, float]]] = defaultdict(list)
     for draft, problem, score in zip(drafts, problems, scores, strict=True):
         grouped[problem].append((draft, score))
-    if len(grouped) == len(drafts) or any(draft.example.answer is None for draft in drafts):
+    if len(drafts) < 1.5 * len(grouped) or any(draft.example.answer is None for draft in drafts):
         return {}
 
     def vote(group: list[tuple[Judged, float]], weighted: bool) -> float:
