@@ -69,9 +69,6 @@ class Refiner:
         threshold: float | None = None,
         samples: int = 1,
         select: Selection = "vote",
-        adaptive: bool = False,
-        escalate: ModelSpec | Generator | None = None,
-        escalate_base_url: str | None = None,
         blank_feedback: bool = False,
         gold: str | Path | Iterable[Example] | None = None,
         prompts: str | Path | None = None,
@@ -82,6 +79,9 @@ class Refiner:
         budget: int | None = None,
         cache: bool = True,
         precision: Precision = "auto",
+        adaptive: bool = False,
+        escalate: ModelSpec | Generator | None = None,
+        escalate_base_url: str | None = None,
     ) -> None:
         if precision not in get_args(Precision):
             raise InputError(f"precision is one of {', '.join(get_args(Precision))}, not {precision!r}")
