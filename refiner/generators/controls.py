@@ -128,7 +128,7 @@ class BestOfN(_Sampling):
                 drawn = len(poll.turns) + len(poll.errors)
                 poll.trace.notes.append(f"{len(errors)} of {drawn} samples {fault}: {errors[0]}")
         winner = min(self._finalists(reviewed), key=_doubt)
-        samples = tuple(Sample(turn.answer, turn.feedback and turn.feedback.p_wrong) for turn in reviewed)
+        samples = tuple(Sample(turn.answer, turn.feedback.p_wrong if turn.feedback else None) for turn in reviewed)
         return Draft(winner.text, winner.cut_off, winner.feedback, samples)
 
     def _finalists(self, turns: list[Turn]) -> list[Turn]:
