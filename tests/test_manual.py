@@ -49,7 +49,7 @@ def reply(body):
 
 
 @pytest.fixture
-def stand_ins(tiny, tiny_run, mock, hub, tmp_path, monkeypatch):
+def stand_ins(tiny, tiny_run, mock, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("REFINER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("OPENAI_BASE_URL", mock.url)
@@ -74,7 +74,9 @@ def servers():
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(snippets(page))], ids=lambda page: page.stem)
-def test_a_page_runs(page, stand_ins, servers, cli, monkeypatch):
+def test_a_page_runs(page, stand_ins, servers, cli, monkeypatch, request):
+    if "refiner push" in "".join(text for _, text in snippets(page)):
+        request.getfixturevalue("hub")
     for language, text in snippets(page):
         if text.startswith("refiner review"):
             continue
@@ -109,5 +111,7 @@ def test_a_page_runs(page, stand_ins, servers, cli, monkeypatch):
             for earlier in Path().glob(f"{out}*"):
                 if earlier.is_file():
                     earlier.unlink()
+        if str(stand_ins["HuggingFaceTB/SmolLM2-135M-Instruct"]) in words and words[0] == "infer":
+            words += ["--max-tokens", "8"]  # The stand-in never stops, and has little room for a history.
         result = cli(*words)
         assert not result.code, f"{text}\n{result.err}"
