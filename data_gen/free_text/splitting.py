@@ -17,6 +17,8 @@ _ANSWER = re.compile(
 )
 _BARE_NUMBER = re.compile(r"(?:A: ?)?\$?-?[\d.,/]+[%$]?\.?")
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<!\b[A-Z]\.) (?=[A-Z\d$])")
+_PLAINLY_SHOWN = re.compile(r"\d ?[-+*/x] ?\$?\.?\d[\d.,]* ?= ?\$?\Z")
+"""Most annotations follow their own calculation, and need no calculator to tell."""
 _TYPOGRAPHY = str.maketrans("×·÷−–—’‘“”≈€£⁄{}", "**/---''\"\"=$$/()", "\\`~")
 
 
@@ -82,6 +84,8 @@ def _spell_out(line: str) -> str:
     """Drop each annotation, or write it into the sentence where the sentence does not show that calculation."""
     for note in reversed(list(ANNOTATION.finditer(line))[:20]):
         before, after = ANNOTATION.sub("", line[: note.start()])[-400:], line[note.end() :]
+        if _PLAINLY_SHOWN.search(before[-60:]):
+            continue
         noted = find_calculations(note[0])
         shown = [c for c in find_calculations(before + after[:40]) if c.start < len(before) < c.end]
         if noted and not shown and re.match(r"\$?-?[\d.]", after):
