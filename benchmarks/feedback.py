@@ -19,7 +19,7 @@ from types import SimpleNamespace
 from benchmarks import command
 from data_gen.arithmetic.notation import write_working
 from data_gen.arithmetic.numbers import show
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC
 from data_gen.arithmetic.program import Given, Program, Result, Step, Unreadable, execute, value_of
 from data_gen.equations.drafts import numbers_in, read_solution
 from data_gen.equations.trees import Node, Tree, to_tree
@@ -94,7 +94,7 @@ def fill(section: str, line: str, example: Example, trace: Trace, rng: Random) -
     n = last if section in ("fewer_steps", "another_step") else rng.randrange(last + 1)
     step, operands = program[n], [operand for one in program for operand in (one.left, one.right)]
     spare = [Given(index) for index in range(len(numbers)) if Given(index) not in operands]
-    other, new = rng.choice(spare or [step.right]), rng.choice([op for op in OPERATORS if op != step.op])
+    other, new = rng.choice(spare or [step.right]), rng.choice([op for op in BASIC if op != step.op])
     a, b, c = (value_of(operand, numbers, draft.values) for operand in (step.left, step.right, other))
     unfit = [
         len({*numbers, *draft.values}) < len(numbers) + len(program) or min(*numbers, *draft.values) <= 0,
@@ -102,7 +102,7 @@ def fill(section: str, line: str, example: Example, trace: Trace, rng: Random) -
         not spare and (section == "not_number" or re.search(r"[{_]c}|{value", line)),
         section in ("number", "not_number") and isinstance(step.left, Result),
         section == "calculation" and isinstance(step.right, Result),
-        section == "order" and OPERATORS[step.op].commutes,
+        section == "order" and BASIC[step.op].commutes,
         section in ("fewer_steps", "step_value") and not (last and isinstance(program[last].left, Result)),
         section in ("operation", "not_operation", "number", "not_number", "order", "calculation")
         and last
@@ -121,10 +121,10 @@ def fill(section: str, line: str, example: Example, trace: Trace, rng: Random) -
     def ends(*answers: Fraction | None) -> Callable[[Program], bool]:
         return lambda revision: execute(revision, numbers)[-1] in answers
 
-    value = OPERATORS[new].apply(a, b)
+    value = BASIC[new].apply(a, b)
     done = {
         "operation": ends(gives(op=new)),
-        "not_operation": ends(*(gives(op=op) for op in OPERATORS if op != step.op)),
+        "not_operation": ends(*(gives(op=op) for op in BASIC if op != step.op)),
         "number": ends(gives(left=other)),
         "not_number": ends(*(gives(left=given) for given in spare)),
         "order": ends(gives(left=step.right, right=step.left)),

@@ -4,6 +4,7 @@ model: google/flan-t5-small
 generated_share: 1
 simple: true
 dev_size: 150
+unfamiliar_size: 150
 
 warmup_problems: 1800
 critic_problems: 700

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -76,6 +76,12 @@ class Config(Tuning):
     generated_share: Share = 0.0
     simple: bool = False
     varied_share: Share = 0.0
+    everyday_share: Share = 0.0
+    worked: str | None = None
+    worked_share: Share = 0.0
+    worked_drafts: NonNegativeInt = 0
+    leave_out: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    unfamiliar_size: NonNegativeInt = 0
 
     warmup_problems: PositiveInt = 4000
     warmup_share: Annotated[float, Field(gt=0, le=1)] = 1.0
@@ -90,11 +96,14 @@ class Config(Tuning):
     critic_data: str | None = None
     critic_data_epochs: PositiveInt = 2
     critic_beams: NonNegativeInt = 0
+    judge: Literal["answer", "steps", "rules"] = "answer"
     false_positive_rate: Annotated[float, Field(gt=0, lt=1)] = 0.2
 
     interact_problems: PositiveInt = 2000
     interact_rounds: PositiveInt = 1
     interact_mistakes: NonNegativeInt = 2
+    own_drafts: bool = False
+    share_encoder: bool = False
     feedback: Literal["oracle", "critic", "noisy", "none"] = "noisy"
     feedback_noise: Share = 0.2
     exploration: Literal["beam", "nucleus"] = "beam"
@@ -110,6 +119,16 @@ class Config(Tuning):
     def _renamed(cls, values: Any) -> Any:
         """Where a setting has both of its names, the later one holds: an override comes after its preset."""
         return {_FORMER_KEYS.get(k, k): value for k, value in values.items()} if isinstance(values, dict) else values
+
+    @model_validator(mode="after")
+    def _shares_add_up(self) -> Self:
+        if round(self.generated_share + self.everyday_share + self.worked_share, 6) > 1:
+            raise ValueError("generated_share, everyday_share and worked_share add up to more than 1")
+        if bool(self.worked) != bool(self.worked_share):
+            raise ValueError("worked=FILE and a worked_share above 0 go together")
+        if self.share_encoder and (self.lora_rank or self.critic_model or self.critic_kind != "solver"):
+            raise ValueError("share_encoder needs a critic that goes on from the generator, without LoRA")
+        return self
 
     @field_validator("critic_beams")
     @classmethod

@@ -50,10 +50,12 @@ class Refiner:
 
     `run` is a trained run's folder, whose task, generator and critic are the defaults.
 
-    `generator` is `"trained"`, `"none"`, `"openai:NAME"`, a hub id, a folder, a function of the prompt, a `Model` or
-    a `Generator`. `critic` is `"builtin"`, `"trained"`, `"checks"`, `"self"`, `"oracle"` (which needs `gold`),
-    `"again"`, `"none"`, a model's name, several of those joined by `+`, a function of the question and the draft, a
-    `Model` or a `Critic`. The other arguments are flags of `refiner infer`: see docs/reference.md.
+    `generator` is `"trained"`, `"trained-critic"`, `"none"`, `"openai:NAME"`, a hub id, a folder, a function of the
+    prompt, a `Model` or a `Generator`.
+
+    `critic` is `"builtin"`, `"trained"`, `"checks"`, `"self"`, `"oracle"` (which needs `gold`), `"again"`, `"none"`,
+    a model's name, several of those joined by `+`, a function of the question and the draft, a `Model` or a
+    `Critic`. The other arguments are flags of `refiner infer`: see docs/reference.md.
 
     With a critic and no generator, it judges drafts that it is given. Several threads may use it at once.
     """
@@ -82,12 +84,13 @@ class Refiner:
         adaptive: bool = False,
         escalate: ModelSpec | Generator | None = None,
         escalate_base_url: str | None = None,
+        edits: bool = True,
     ) -> None:
         if precision not in get_args(Precision):
             raise InputError(f"precision is one of {', '.join(get_args(Precision))}, not {precision!r}")
         self._run = None if run is None else Run.open(run, precision)
         self.task = self._run.task(task) if self._run else load_task(task or "mwp")
-        self.turns, self.samples = turns, samples
+        self.turns, self.samples, self._edits = turns, samples, edits
         self._gold, self._threshold, self._max_tokens, self._base_url = gold, threshold, max_tokens, base_url
         self._prompts = None if prompts is None else Prompts.from_yaml(prompts)
         tokens = None if budget is None else Budget(budget)
@@ -111,6 +114,7 @@ class Refiner:
             self._add_escalation(escalate, escalate_base_url)
         if blanked:
             self.method += ", feedback blanked"
+        self.method += "" if edits else ", no rule-made edits"
 
     @property
     def batch_size(self) -> int:
@@ -202,7 +206,10 @@ class Refiner:
             return None
         if spec == "trained":
             trained = self._need_run("generator", "MODEL, or --drafts FILE").generator(self.task)
+            trained.guided = self._edits
             return one_call_at_a_time(trained, "propose", "sample")
+        if spec == "trained-critic":
+            return one_call_at_a_time(self._need_run("generator", "MODEL").critics_own_solution(self.task), "propose")
         if isinstance(spec, Generator):
             return spec
         self._model = self._open(spec)

@@ -20,7 +20,7 @@ from refiner.tasks.base import Task
 from refiner.types import InputError, Precision
 
 if TYPE_CHECKING:
-    from refiner.generators.trained import TrainedGenerator
+    from refiner.generators.trained import CriticsOwnSolution, TrainedGenerator
 
 FORMAT = 1
 RECORD = "run.json"
@@ -36,7 +36,7 @@ class Run:
     """Of its models, when they are used and not trained."""
     hub: HubFolder | None = None
     _bases: WeakValueDictionary[str, Any] = field(default_factory=WeakValueDictionary, compare=False, repr=False)
-    """The loaded models that its adapters share."""
+    """The loaded models and encoders that its parts share."""
 
     @classmethod
     def open(cls, path: str | Path, precision: Precision = "auto") -> Self:
@@ -82,8 +82,19 @@ class Run:
             return self.fitted_critic(task, calibrated)
         model = self._model("critic")
         calibration = Calibration.load(self._finished(CALIBRATION)) if calibrated else Calibration()
-        verifier = Verifier(task, model, self.config.draft_in, self.config.critic_beams, weighs=calibration.format > 1)
+        config = self.config
+        verifier = Verifier(
+            task, model, config.draft_in, config.critic_beams, calibration.format > 1, config.judge == "steps"
+        )
         return TrainedCritic(verifier, settings["located"], settings["whole"], calibration)
+
+    def critics_own_solution(self, task: Task) -> "CriticsOwnSolution":
+        from refiner.generators.trained import CriticsOwnSolution
+
+        critic = self.critic(task)
+        if not (isinstance(critic, TrainedCritic) and critic.verifier.beams and critic.verifier.weighs):
+            raise InputError(f"the critic of {self.path} finds no solutions of its own: that takes critic_beams")
+        return CriticsOwnSolution(critic.verifier.candidates)
 
     def fitted_critic(self, task: Task, calibrated: bool = True) -> FittedCritic:
         raw = Calibration({"verdict" if task.arithmetic else "text": 1.0})

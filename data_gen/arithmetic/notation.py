@@ -2,7 +2,7 @@
 
     steps    #0: subtract(number0, number1) | #1: multiply(#0, number2)      the paper's, and our drafts
     prefix   * - number0 number1 number2                                     SVAMP's training file
-    infix    (12 - 5) * 3                                                    SVAMP's test file, and people
+    infix    ceil((12 - 5) / 3)                                              SVAMP's test file, and people
     chain    B less C times D                                                what the trained models use
 
 A chain is worked from left to right, so it needs few brackets, and each of its words is one T5 token.
@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from data_gen.arithmetic.numbers import exact, parse_number, show
-from data_gen.arithmetic.operators import OPERATORS, SIGNS
+from data_gen.arithmetic.operators import BASIC, OPERATORS, SIGNS
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable, execute, value_of
 from data_gen.equations.trees import Node, Tree, to_program, to_tree
 
@@ -25,9 +25,10 @@ _SIGNS = str.maketrans(
     {spelling: sign for spelling, sign in SIGNS.items() if len(spelling) == 1} | {"[": "(", "]": ")"}
 )
 _PRECEDENCE = {sign: op.precedence for sign, op in OPERATORS.items()}
-_PREFIX = re.compile(rf"\s*[{re.escape(''.join(OPERATORS))}]\s")
+_PREFIX = re.compile(rf"\s*[{re.escape(''.join(BASIC))}]\s")
 _LEFT_TO_RIGHT = dict.fromkeys(_PRECEDENCE, 1)
-_STEP = re.compile(r"(?:#(\d{1,3}) ?: ?)?([a-z]+) ?\( ?([^,()]+?) ?, ?([^,()]+?) ?\)", re.IGNORECASE)
+_FUNCTIONS = ("ceil", "floor", "min", "max")
+_STEP = re.compile(r"(?:#(\d{1,3}) ?: ?)?([a-z_]+) ?\( ?([^,()]+?) ?, ?([^,()]+?) ?\)", re.IGNORECASE)
 _TOKEN = re.compile(r"number\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.?\d+(?:e[-+]?\d+)?|[A-Za-z]+|[^\s$]")
 
 
@@ -35,10 +36,11 @@ def parse(text: str, numbers: Sequence[Fraction] = ()) -> Program:
     """A program from steps, prefix or infix. A written value that the problem has becomes that `Given`."""
     if len(text) > MAX_LENGTH:
         raise Unreadable(f"it is longer than {MAX_LENGTH} characters")
-    if re.match(r"\s*(?:#\d+\s*:\s*)?[a-z]{3,}\s*\(", text, re.IGNORECASE):
+    opening = re.match(r"\s*(#\d+\s*:\s*)?([a-z_]{3,})\s*\(", text, re.IGNORECASE)
+    if opening and (opening[1] or opening[2] not in _FUNCTIONS):
         return _parse_steps(text)
     text = re.sub(r"^\s*[a-z]?\s*=|=\s*[a-z?]?\s*$", "", text.translate(_SIGNS), flags=re.IGNORECASE)
-    text = re.sub(r"(?<![\d.])([\d.]+) ?%", r"(\1 / 100)", text)
+    text = re.sub(r"(?<![\d.])([\d.]+) ?%", r"(\1 / 100)", text).replace("//", " floor ").replace("**", "^")
     tokens = ["*" if token in "xX" else token for token in _TOKEN.findall(text)]
     reader = _Reader(tokens, numbers, {})
     return reader.program(prefix=bool(_PREFIX.match(text)), precedence=_PRECEDENCE)
@@ -73,14 +75,18 @@ def write_chain(program: Program, letters: Sequence[str]) -> str:
 
 
 def write_working(program: Program, numbers: Sequence[Fraction]) -> list[str]:
-    """Each step in infix, with the real numbers and its value: `3 * 85.5 = 256.5`."""
+    """Each step as a person reads it, with the real numbers and its value: `3 * 85.5 = 256.5`."""
     results = execute(program, numbers)
 
-    def value(operand: Operand) -> str:
-        number = value_of(operand, numbers, results)
-        return f"({show(number)})" if number < 0 else show(number)
+    def write(step: Step, value: Fraction) -> str:
+        left, right = (value_of(operand, numbers, results) for operand in (step.left, step.right))
+        first, second = (f"({show(number)})" if number < 0 else show(number) for number in (left, right))
+        quotient = show(left / right) if right and step.op not in BASIC else ""
+        return OPERATORS[step.op].shown.format(
+            left=first, sign=step.op, right=second, quotient=quotient, value=show(value)
+        )
 
-    return [f"{value(s.left)} {s.op} {value(s.right)} = {show(r)}" for s, r in zip(program, results, strict=True)]
+    return [write(step, value) for step, value in zip(program, results, strict=True)]
 
 
 def _parse_steps(text: str) -> Program:
@@ -136,15 +142,29 @@ class _Reader:
     def infix(self, precedence: Mapping[str, int], least: int = 1) -> Tree:
         token = self.take()
         if token == "(":
-            tree = self.infix(precedence)
-            if self.take() != ")":
-                raise Unreadable("a bracket is not closed")
+            tree = self.until(")", precedence)
+        elif token in _FUNCTIONS and self.take() == "(":
+            tree = self.call(token, precedence)
         else:
             tree = self.leaf(token + self.take() if token == "-" else token)
         while self.tokens and precedence.get(self.tokens[-1], 0) >= least:
             op = self.take()
-            tree = Node(op, tree, self.infix(precedence, precedence[op] + 1))
+            tree = Node(op, tree, self.infix(precedence, precedence[op] + (precedence[op] < _PRECEDENCE["^"])))
         return tree
+
+    def until(self, end: str, precedence: Mapping[str, int]) -> Tree:
+        tree = self.infix(precedence)
+        if self.take() != end:
+            raise Unreadable("a bracket is not closed")
+        return tree
+
+    def call(self, name: str, precedence: Mapping[str, int]) -> Tree:
+        if name in ("min", "max"):
+            return Node(name, self.until(",", precedence), self.until(")", precedence))
+        inner = self.until(")", precedence)
+        if isinstance(inner, Node) and inner.op == "/":
+            return Node(name, inner.left, inner.right)
+        return Node(name, inner, Fraction(1))
 
     def leaf(self, token: str) -> Tree:
         operand = self.names.get(token) or _operand(token)

@@ -59,8 +59,10 @@ def execute(program: Program, numbers: Sequence[Fraction]) -> list[Fraction]:
         try:
             value = OPERATORS[step.op].apply(left, right)
         except ZeroDivisionError:
-            raise Unreadable(f"#{len(results)} divides by zero") from None
+            raise Unreadable("it divides by zero") from None
+        except ArithmeticError as error:
+            raise Unreadable(f"its power {error}") from None
         if abs(value) >= 10**MAX_DIGITS or value.denominator >= 10 ** (4 * MAX_DIGITS):
-            raise Unreadable(f"#{len(results)} gives a number of more than {MAX_DIGITS} digits")
+            raise Unreadable(f"it gives a number of more than {MAX_DIGITS} digits")
         results.append(value)
     return results

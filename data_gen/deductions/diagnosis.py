@@ -1,6 +1,7 @@
 """The symbolic checker. It solves the puzzle, so it needs no gold."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from data_gen.deductions.puzzles import Puzzle
 from data_gen.deductions.solver import NOTHING, Statement, known, solve
@@ -28,6 +29,20 @@ def diagnose(puzzle: Puzzle, steps: Sequence[Statement]) -> list[Flaw]:
     elif conclusion != NOTHING and set(conclusion.attributes) != set(right.attributes):
         flaws.append(Flaw(MISSING_LINK, len(working)))
     return sorted(dict.fromkeys(flaws), key=lambda flaw: flaw.step or 0)
+
+
+def contrast(puzzle: Puzzle, steps: Sequence[Statement], other: Sequence[Statement]) -> list[Flaw]:
+    """The flaws that a draft has if `other` is right. The solver is not asked. A step out of order is missing early."""
+    if not steps or not other:
+        return []
+    flaws = [Flaw(INVALID, index) for index, step in enumerate(steps) if step not in other]
+    flaws += _missing(puzzle, steps[:-1], other[:-1])
+    moved = (
+        Flaw(kind_if_missing(puzzle, right), at)
+        for at, (step, right) in enumerate(zip(steps, other, strict=False))
+        if step != right
+    )
+    return sorted(dict.fromkeys(flaws), key=lambda flaw: flaw.step or 0) or list(islice(moved, 1))
 
 
 def kind_if_missing(puzzle: Puzzle, step: Statement) -> str:

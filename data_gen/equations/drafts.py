@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -9,7 +10,7 @@ from functools import lru_cache
 from data_gen.arithmetic.markup import plain_signs, without_emphasis
 from data_gen.arithmetic.notation import MAX_LENGTH, parse, write_working
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
-from data_gen.arithmetic.program import Given, Program, Unreadable, execute
+from data_gen.arithmetic.program import Given, Program, Unreadable, execute, value_of
 from data_gen.equations.prose import lift
 from data_gen.equations.trees import post_order, to_program, to_tree
 from data_gen.flaws import UNREADABLE, Flaw
@@ -79,7 +80,7 @@ def read_solution(question: str, draft: str) -> Solution:
         program = to_program(to_tree(program))
         values = execute(program, numbers)
     except Unreadable as error:
-        return _broken(draft, error)
+        return _broken(_before_the_fault(program, numbers) or draft, error)
     return Solution(values[-1], program, tuple(write_working(program, numbers)), tuple(values))
 
 
@@ -108,6 +109,17 @@ def kind_of_value(question: str, solution: Solution) -> str:
     if 1000 % answer.denominator:
         return "endless" if all(number.denominator == 1 for number in numbers) else "long"
     return "fraction" if all(number.denominator == 1 for number in numbers) else "mixed"
+
+
+def _before_the_fault(program: Program, numbers: Sequence[Fraction]) -> str:
+    """A program that can't be run to its end, with real numbers: `4 - 4 = 0, then 12 / 0`."""
+    shown = ""
+    with suppress(Unreadable):
+        for done, step in enumerate(program):
+            results, shown = execute(program[:done], numbers), ""
+            left, right = (show(value_of(operand, numbers, results)) for operand in (step.left, step.right))
+            shown = ", then ".join([*write_working(program[:done], numbers), f"{left} {step.op} {right}"])
+    return shown
 
 
 def _broken(draft: str, error: Unreadable) -> Solution:

@@ -10,7 +10,7 @@ from data_gen.arithmetic.answers import final_number, own_reply
 from data_gen.arithmetic.calculations import Calculation, find_calculations
 from data_gen.arithmetic.markup import plain_signs, without_emphasis
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step
 
 _COMMON_CONSTANTS = frozenset({0, 1, 2, 3, 4, 7, 10, 12, 24, 60, 100, 1000})
@@ -130,7 +130,7 @@ class _Working:
         )
 
     def _add(self, op: str, left: _Known, right: _Known, quote: str = "") -> tuple[Result, Fraction]:
-        value = OPERATORS[op].apply(left[1], right[1])
+        value = BASIC[op].apply(left[1], right[1])
         self.used |= {left[0], right[0]}
         self.steps.append(Step(op, left[0], right[0]))
         self.values.append(value)
@@ -160,7 +160,7 @@ class _Working:
 
 
 def _pairs(pool: Sequence[_Known]) -> Iterator[tuple[str, _Known, _Known, Fraction]]:
-    for sign, op in OPERATORS.items():
+    for sign, op in BASIC.items():
         for left, right in permutations(pool, 2):
             try:
                 yield sign, left, right, op.apply(left[1], right[1])

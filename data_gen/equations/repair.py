@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice, product
 
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC, replacements
 from data_gen.arithmetic.program import Given
 from data_gen.equations.trees import Node, Tree, canonical, leaves, size
 from data_gen.flaws import Flaw
@@ -12,9 +13,9 @@ from data_gen.flaws import Flaw
 _MOST = 64
 
 
-def repairs(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
-    """For a problem with `count` numbers. Steps are counted as `to_program` writes the draft."""
-    givens = [Given(index) for index in range(count)]
+def repairs(draft: Node, flaws: Sequence[Flaw], count: int, constants: Sequence[Fraction] = ()) -> list[Tree]:
+    """For a problem that states `count` numbers and implies `constants`. Steps count as in `to_program`."""
+    givens: list[Tree] = [*map(Given, range(count)), *constants]
 
     def repaired(tree: Tree, first: int) -> Iterator[Tree]:
         if not isinstance(tree, Node):
@@ -23,7 +24,7 @@ def repairs(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
         kinds = {flaw.kind for flaw in flaws if flaw.step == first + size(tree) - 1}
         lefts = operands(tree.left, first, "wrong_first_operand" in kinds)
         rights = operands(tree.right, first + size(tree.left), "wrong_second_operand" in kinds)
-        operators = [op for op in OPERATORS if op != tree.op] if "wrong_operator" in kinds else [tree.op]
+        operators = replacements(tree.op) if "wrong_operator" in kinds else [tree.op]
         for left, right, op in product(lefts, rights, operators):
             node = Node(op, right, left) if "swapped_operands" in kinds else Node(op, left, right)
             for kept in (left, right) if "extra_step" in kinds else (node,):
@@ -45,6 +46,6 @@ def repairs(draft: Node, flaws: Sequence[Flaw], count: int) -> list[Tree]:
     return list(found)[:_MOST]
 
 
-def _joined(tree: Tree, given: Given) -> Iterator[Node]:
-    yield from (Node(op, tree, given) for op in OPERATORS)
-    yield from (Node(op, given, tree) for op in OPERATORS if not OPERATORS[op].commutes)
+def _joined(tree: Tree, given: Tree) -> Iterator[Node]:
+    yield from (Node(op, tree, given) for op in BASIC)
+    yield from (Node(op, given, tree) for op in BASIC if not BASIC[op].commutes)

@@ -6,7 +6,7 @@ from functools import partial
 from random import Random
 
 from data_gen.arithmetic.notation import parse, write_steps
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC, OPERATORS
 from data_gen.arithmetic.program import Given
 from data_gen.equations.trees import Node, Tree, leaves, to_program, to_tree
 from data_gen.sampler import Rule
@@ -15,12 +15,12 @@ Change = Callable[[Node, list[Given]], list[Tree]]
 """All the ways to spoil one step, given the problem's numbers."""
 
 _CHANGES: dict[str, Change] = {
-    "wrong_operator": lambda node, _: [replace(node, op=op) for op in OPERATORS if op != node.op],
+    "wrong_operator": lambda node, _: [replace(node, op=op) for op in OPERATORS[node.op].mistaken_for.split()],
     "wrong_first_operand": lambda node, givens: [replace(node, left=g) for g in givens if _differs(node.left, g)],
     "wrong_second_operand": lambda node, givens: [replace(node, right=g) for g in givens if _differs(node.right, g)],
     "swapped_operands": lambda node, _: [] if OPERATORS[node.op].commutes else [Node(node.op, node.right, node.left)],
     "missing_step": lambda node, _: [node.left, node.right],
-    "extra_step": lambda node, givens: [Node(op, node, given) for op in OPERATORS for given in givens],
+    "extra_step": lambda node, givens: [Node(op, node, given) for op in BASIC for given in givens],
 }
 
 

@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from itertools import combinations, count, permutations
 
 from data_gen.arithmetic.numbers import same_number
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC, OPERATORS
 from data_gen.arithmetic.program import Given, Unreadable, execute
 from data_gen.equations.constraints import Working, patterns, unmet, working_of
 from data_gen.equations.trees import Node, Tree, leaves, size, to_program
@@ -140,7 +140,7 @@ class _Search:
     def _edits(self, tree: Tree, used: list[Tree]) -> Iterator[tuple[Tree, int]]:
         prices = [(operand, _REUSE * (operand in used)) for operand in self.operands]
         if isinstance(tree, Node):
-            yield from ((replace(tree, op=op), _CHANGE) for op in OPERATORS if op != tree.op)
+            yield from ((replace(tree, op=op), _CHANGE) for op in BASIC if op != tree.op)
             if not OPERATORS[tree.op].commutes:
                 yield Node(tree.op, tree.right, tree.left), _CHANGE
             yield from ((tree.left, _RESHAPE), (tree.right, _RESHAPE))
@@ -149,7 +149,7 @@ class _Search:
         else:
             yield from ((operand, _CHANGE + price) for operand, price in prices if operand != tree)
         for operand, price in prices:
-            for op in OPERATORS:
+            for op in BASIC:
                 yield Node(op, tree, operand), _RESHAPE + price
                 if not OPERATORS[op].commutes:
                     yield Node(op, operand, tree), _RESHAPE + price
@@ -172,7 +172,7 @@ def _joins(group: frozenset[int], made: dict[frozenset[int], dict[Fraction, Tree
     """Each way to use every number of the group once."""
     for first, second in permutations([part for part in made if part < group], 2):
         if first | second == group and not first & second:
-            operators = [op for op in OPERATORS if min(first) < min(second) or not OPERATORS[op].commutes]
+            operators = [op for op in BASIC if min(first) < min(second) or not OPERATORS[op].commutes]
             for left, one in made[first].items():
                 for right, other in made[second].items():
                     for op in operators if min(left, right) >= 0 else ():

@@ -97,6 +97,11 @@ def _fingerprint(tree: Tree, numbers: tuple[Fraction, ...]) -> int | None:
     left, right = _fingerprint(tree.left, numbers), _fingerprint(tree.right, numbers)
     if left is None or right is None:
         return None
+    if tree.op == "^" and isinstance(tree.right, Fraction) and tree.right in (2, 3):
+        return pow(left, int(tree.right), _PRIME)
+    if tree.op not in _FAMILY:  # Rounding and order mean nothing modulo a prime, so these only equal themselves.
+        operands = sorted([left, right]) if OPERATORS[tree.op].commutes else [left, right]
+        return hash((list(OPERATORS).index(tree.op), *operands)) % _PRIME
     try:
         return _modular(OPERATORS[tree.op].apply(Fraction(left), Fraction(right)))
     except ZeroDivisionError:
@@ -112,8 +117,10 @@ def canonical(tree: Tree) -> Tree:
 
     What is added comes before what is taken away; then brackets first, numbers as the problem has them, constants.
     """
-    if not isinstance(tree, Node) or tree.op not in _FAMILY:
+    if not isinstance(tree, Node):
         return tree
+    if tree.op not in _FAMILY:
+        return Node(tree.op, canonical(tree.left), canonical(tree.right))
     family = _FAMILY[tree.op]
     terms = [(inverted, canonical(term)) for inverted, term in _terms(tree, family)]
     return _chain(family, sorted(terms, key=lambda term: (term[0], _rank(term[1]))))

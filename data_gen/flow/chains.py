@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC
 from data_gen.flow.values import Token
 
 _LONGEST_UNIT = 5
@@ -80,8 +80,8 @@ def postfix(chain: Chain) -> Iterator[Written | str]:
         elif item == "(":
             waiting.append(item)
         else:
-            least = 0 if item == ")" else OPERATORS[item].precedence
-            while waiting and waiting[-1] != "(" and OPERATORS[waiting[-1]].precedence >= least:
+            least = 0 if item == ")" else BASIC[item].precedence
+            while waiting and waiting[-1] != "(" and BASIC[waiting[-1]].precedence >= least:
                 yield waiting.pop()
             if item != ")":
                 waiting.append(item)
@@ -95,7 +95,7 @@ def _operator(tokens: list[Token], place: int, chain: Chain, gap: int) -> str:
     token = tokens[place]
     if token in ("x", "times") or (token == "of" and not gap and (chain.numbers[-1].percent or "/" in chain.items)):
         token = "*"
-    if not isinstance(token, str) or token not in OPERATORS:
+    if not isinstance(token, str) or token not in BASIC:
         return ""
     following = (later for later in tokens[place + 1 : place + 5] if later not in ("(", "$", "by", "the"))
     return token if isinstance(next(following, ""), float) else ""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from data_gen.arithmetic.calculations import find_calculations
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC
 from data_gen.flow.chains import Chain, Written, find_chains, postfix
 from data_gen.flow.values import Origin, Sentence, Value, read_question, read_sentence
 
@@ -225,6 +225,6 @@ def _evaluate(chain: Chain) -> float:
 
 def _apply(sign: str, left: float, right: float) -> float:
     try:
-        return float(OPERATORS[sign].apply(left, right))  # type: ignore[arg-type]
+        return float(BASIC[sign].apply(left, right))  # type: ignore[arg-type]
     except ArithmeticError:
         return math.nan

@@ -13,7 +13,7 @@ from random import Random
 
 from data_gen.arithmetic.calculations import Calculation, find_calculations
 from data_gen.arithmetic.numbers import NUMERAL, find_numbers, show
-from data_gen.arithmetic.operators import OPERATORS
+from data_gen.arithmetic.operators import BASIC
 from data_gen.arithmetic.tokens import Token, numeral_value
 from data_gen.sampler import Rule
 
@@ -142,7 +142,7 @@ def _other_operator(site: _Site, step: str, rng: Random) -> str:
     sign = rng.choice(signs)
     spaced = step[sign.start - 1] == step[sign.end] == " "
     times = re.search(r"\d ([x×]) \$?\d", "\n".join(site.steps))
-    other = rng.choice([op for op in OPERATORS if op != sign.text])
+    other = rng.choice([op for op in BASIC if op != sign.text])
     if other == "*" and times and spaced:
         other = times[1]
     return step[: sign.start] + other + step[sign.end :]

@@ -55,6 +55,7 @@ def infer(
     escalate: options.Escalate = None,
     escalate_base_url: options.EscalateBaseUrl = None,
     blank_feedback: options.BlankFeedback = False,
+    no_edits: options.NoEdits = False,
     base_url: options.BaseUrl = None,
     prompts: options.PromptsFile = None,
     max_tokens: options.MaxTokens = MAX_TOKENS,
@@ -106,6 +107,7 @@ def infer(
         "draft": draft or None,
         "adaptive": adaptive or None,
         "escalate": escalate,
+        "no_edits": no_edits or None,
     }
     stronger = Replay(replay, read_drafts(replay, columns_in(replay, columns))) if replay else escalate
     columns, draft_columns = split_columns(columns, input, drafts or replay)
@@ -131,6 +133,7 @@ def infer(
         timeout=timeout,
         budget=budget,
         cache=not no_cache,
+        edits=not no_edits,
         **settings,
     )
     refiner.require_generator()

@@ -61,6 +61,9 @@ EscalateBaseUrl = Annotated[
 BlankFeedback = Annotated[
     bool, Option("--blank-feedback", help="Keep the verdict, drop the words.", rich_help_panel=_CONTROLS)
 ]
+NoEdits = Annotated[
+    bool, Option("--no-edits", help="No rule picks or makes a trained generator's revision.", rich_help_panel=_CONTROLS)
+]
 BaseUrl = Annotated[
     str | None, Option("--base-url", metavar="URL", help="The endpoint for openai:NAME.", rich_help_panel=_FROZEN)
 ]

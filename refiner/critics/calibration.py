@@ -3,11 +3,13 @@
 import json
 import logging
 import math
+import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from refiner.critics.novelty import Familiar
 from refiner.files import read_versioned, write_atomic
 from refiner.types import InputError
 
@@ -31,6 +33,8 @@ class Calibration:
     threshold: float = 0.5
     """A draft with a higher `p_wrong` is sent back."""
     format: int = FORMAT
+    familiar: Familiar | None = field(default=None, repr=False)
+    """What the critic was trained on, if the novelty of a problem is among the features."""
 
     def p_wrong(self, features: Features | None) -> float:
         """A draft with no answer has no features."""
@@ -47,8 +51,9 @@ class Calibration:
             weights, version = saved["weights"], int(saved["format"])
             named = zip(("verdict", "disagreement", "revised"), weights, strict=False) if version < 3 else weights
             weights = {name: float(weight) for name, weight in dict(named).items()}
-            return cls(weights, float(saved["bias"]), float(saved["threshold"]), version)
-        except (KeyError, TypeError, ValueError) as error:
+            familiar = Familiar.unpacked(saved["familiar"]) if saved.get("familiar") else None
+            return cls(weights, float(saved["bias"]), float(saved["threshold"]), version, familiar)
+        except (KeyError, TypeError, ValueError, zlib.error) as error:
             raise InputError(f"{path} is damaged: {error} is missing or malformed") from None
 
     def figures(self, drafts: Sequence[Labelled]) -> dict[str, float]:
@@ -63,7 +68,9 @@ class Calibration:
 
     def save(self, path: Path, drafts: Sequence[Labelled], **figures: float) -> None:
         counts = {"drafts": len(drafts), "wrong": sum(wrong for _, wrong in drafts), "format": FORMAT}
-        write_atomic(path, json.dumps(asdict(self) | figures | counts, indent=2))
+        fitted = {"weights": dict(self.weights), "bias": self.bias, "threshold": self.threshold}
+        familiar = {"familiar": self.familiar.packed()} if self.familiar else {}
+        write_atomic(path, json.dumps(fitted | figures | counts | familiar, indent=2))
 
 
 def enough_to_calibrate(wrong: Sequence[bool]) -> bool:

@@ -13,6 +13,7 @@ from refiner.tasks.parts import Repair
 from refiner.types import Feedback, Flaw, Trace
 
 _MOST_FLAWS = 3
+_TRY_ANOTHER_WAY = "This does not look right either: try another way."
 
 
 class TrainedCritic:
@@ -23,10 +24,15 @@ class TrainedCritic:
     ) -> None:
         self.verifier, self.task, self.model = verifier, verifier.task, verifier.model
         self.located, self.whole, self.calibration = located, whole, calibration
-        self.threshold = calibration.threshold
+        self.threshold, verifier.familiar = calibration.threshold, calibration.familiar
         self._openings = cache(self._list_openings)
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback]:
+        refusals = [self.verifier.notation.refusal(trace.problem) for trace in traces]
+        reviews = iter(self._review([trace for trace, refusal in zip(traces, refusals, strict=True) if not refusal]))
+        return [Feedback("revise", refusal) if refusal else next(reviews) for refusal in refusals]
+
+    def _review(self, traces: Sequence[Trace]) -> list[Feedback]:
         p_wrong = [self.calibration.p_wrong(features) for features in self.verifier.features(traces)]
         readable = {place: trace for place, trace in enumerate(traces) if trace.turns[-1].answer is not None}
         rejected = {place: trace for place, trace in readable.items() if p_wrong[place] > self.threshold}
@@ -38,8 +44,18 @@ class TrainedCritic:
         for place, (trace, p) in enumerate(zip(traces, p_wrong, strict=True)):
             shares = _shares(likelihoods.get(place, [0.0] * len(trace.turns[-1].steps)), contrasts.get(place, ()))
             mine, scores = flaws.get(place, ()), tuple(p * share for share in shares)
-            feedback.append(Feedback("revise" if place in flaws else "accept", render_flaws(mine), mine, p, scores))
+            if self._undoes(trace, mine):
+                feedback.append(Feedback("revise", _TRY_ANOTHER_WAY, (), p, scores))
+            else:
+                feedback.append(Feedback("revise" if place in flaws else "accept", render_flaws(mine), mine, p, scores))
         return feedback
+
+    def _undoes(self, trace: Trace, flaws: Sequence[Flaw]) -> bool:
+        """Whether the flaws would lead a reader back to the attempt before."""
+        if len(trace.turns) < 2 or not flaws or any(turn.answer is None for turn in trace.turns[-2:]):
+            return False
+        back = Repair.of(self.task).contrast(trace.problem, trace.turns[-1].text, trace.turns[-2].text)
+        return bool(back) and {(f.kind, f.step) for f in back} <= {(f.kind, f.step) for f in flaws}
 
     def _contrasts(self, traces: dict[int, Trace]) -> dict[int, tuple[Flaw, ...]]:
         """Where each draft parts from the best candidate, if there is one and the task can tell."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from data_gen.arithmetic.numbers import same_number
 from refiner.critics.calibration import Features
+from refiner.critics.novelty import Familiar
 from refiner.loop import make_turn
 from refiner.models.examples import END, WRONG, DraftIn, Prompt, TrainingExample, review_prompt
 from refiner.models.trainable import TrainableModel
@@ -35,11 +36,15 @@ class _Reading:
 class Verifier:
     """Each candidate, a solution by the critic's own model, counts as far as its verdict trusts it.
 
-    `weighs` is off for a calibration of format 1, which was fitted to their bare likelihoods.
+    `weighs` is off for a calibration of format 1, which was fitted to their bare likelihoods. With `by_steps`, two
+    drafts agree only if their steps do, and not whenever their answers do.
     """
 
-    def __init__(self, task: Task, model: TrainableModel, draft_in: DraftIn, beams: int, weighs: bool) -> None:
-        self.task, self.model, self.weighs = task, model, weighs
+    def __init__(
+        self, task: Task, model: TrainableModel, draft_in: DraftIn, beams: int, weighs: bool, by_steps: bool = False
+    ) -> None:
+        self.task, self.model, self.weighs, self.by_steps = task, model, weighs, by_steps
+        self.familiar: Familiar | None = None
         self.draft_in: DraftIn = draft_in if model.solves else "encoder"
         self.beams = beams * model.solves
         self.notation = Notation.of(task)
@@ -50,7 +55,8 @@ class Verifier:
         """For each trace's last draft; None for one with no answer, which is wrong whatever the model thinks.
 
         `verdict` is the log-odds of `wrong`. `disagreement` is the log-odds against its answer among the candidates
-        or, without `beams`, its loss per token. `revised` is 1 if it follows a draft that was sent back.
+        or, without `beams`, its loss per token. `revised` is 1 if it follows a draft that was sent back. With
+        `familiar`, the problem's novelty is added.
         """
         if len(self._scores) + len(self._solved) > _REMEMBERED:
             self._scores.clear()
@@ -64,6 +70,7 @@ class Verifier:
                 "disagreement": self._disagreement(trace.problem, mine),
                 "revised": float(len(trace.turns) > 1),
             }
+            | (self.familiar.features(self.notation.source(trace.problem)) if self.familiar else {})
             for trace, mine in zip(answered, readings, strict=True)
         )
         return [None if trace.turns[-1].answer is None else next(found) for trace in traces]
@@ -76,13 +83,22 @@ class Verifier:
         best = []
         for trace in traces:
             solutions = self._solved[trace.problem.question]
-            untried = [one for one in solutions if not any(_same(one.answer, turn.answer) for turn in trace.turns)]
+            untried = [
+                one
+                for one in solutions
+                if not any(self._agree(trace.problem, one, t.text, t.answer) for t in trace.turns)
+            ]
             best.append(max(untried, key=self._weight).draft if untried else None)
         return best
 
     def prompt(self, trace: Trace) -> Prompt:
         evidence = self.notation.evidence(trace.problem, trace.turns[-1].text)
         return review_prompt(self.notation.source(trace.problem), self._encoded(trace), evidence, self.draft_in)
+
+    def _agree(self, problem: Problem, reading: _Reading, draft: str, answer: Answer | None) -> bool:
+        if self.by_steps:
+            return self.task.steps(problem, reading.draft) == self.task.steps(problem, draft)
+        return _same(reading.answer, answer)
 
     def _settled(self, mine: _Reading) -> bool:
         return not self.beams or (mine.chance >= _SETTLED and self._weight(mine) > mine.chance / 2)
@@ -94,7 +110,7 @@ class Verifier:
         if not self.beams:
             return mine.loss
         solutions = [] if self._settled(mine) else self._solved[problem.question]
-        agreeing = [one for one in solutions if _same(one.answer, mine.answer)]
+        agreeing = [one for one in solutions if self._agree(problem, one, mine.draft, mine.answer)]
         others = [one for one in solutions if one not in agreeing]
         seen = max(mine.chance, sum(one.chance for one in agreeing)) + sum(one.chance for one in others)
         unseen = max(1 - seen, _SURE) * (_TRUST_IN_UNSEEN if self.weighs else 1)

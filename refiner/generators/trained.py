@@ -1,7 +1,7 @@
 """A run's generator: it drafts, and revises by structured feedback."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 
@@ -10,21 +10,29 @@ from refiner.models.examples import END, DraftIn, Prompt, TrainingExample, revis
 from refiner.models.trainable import TrainableModel
 from refiner.tasks.base import Task
 from refiner.tasks.parts import Notation, Repair
-from refiner.types import Draft, Flaw, Trace
+from refiner.types import Draft, Flaw, NoDraft, Trace
 
 
 class TrainedGenerator:
+    """With `guided` off, a revision is the model's own best new beam: no rule picks it or makes it."""
+
     structured_feedback = True
+    guided = True
 
     def __init__(self, task: Task, model: TrainableModel, draft_in: DraftIn, beams: int) -> None:
         self.task, self.model, self.draft_in, self.beams = task, model, draft_in, beams
         self.notation, self.repair = Notation.of(task), Repair.of(task)
 
-    def propose(self, traces: Sequence[Trace]) -> list[Draft | None]:
+    def propose(self, traces: Sequence[Trace]) -> list[Draft | NoDraft | None]:
         """A first draft is greedy."""
-        first = iter(self.options([trace for trace in traces if not trace.turns], 1))
-        revised = iter(self._revise([trace for trace in traces if trace.turns]))
-        return [next(revised) if trace.turns else next(first)[0] for trace in traces]
+        refusals = [self.notation.refusal(trace.problem) for trace in traces]
+        taken = [trace for trace, refusal in zip(traces, refusals, strict=True) if not refusal]
+        first = iter(self.options([trace for trace in taken if not trace.turns], 1))
+        revised = iter(self._revise([trace for trace in taken if trace.turns]))
+        return [
+            NoDraft(refusal) if refusal else next(revised) if trace.turns else next(first)[0]
+            for trace, refusal in zip(traces, refusals, strict=True)
+        ]
 
     def sample(self, traces: Sequence[Trace], n: int) -> list[list[Draft]]:
         with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
@@ -54,6 +62,8 @@ class TrainedGenerator:
         else the likeliest new repair; else the best new beam.
         """
         beams = [self._new(*pair) for pair in zip(traces, self.options(traces, self.beams), strict=True)]
+        if not self.guided:
+            return [next(iter(own), None) for own in beams]
         asked = self._likeliest([(t, candidates(self.task, t, own)) for t, own in zip(traces, beams, strict=True)])
         following = [
             met or next((d for d in own if self.repair.follows(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
@@ -85,6 +95,17 @@ class TrainedGenerator:
             and self.task.answer(trace.problem, draft.text) is not None
             and not any(self.repair.repeats(trace.problem, turn.text, draft.text) for turn in trace.turns)
         ]
+
+
+class CriticsOwnSolution:
+    """The control for the loop: the best solution that the critic finds as a solver, and no revision."""
+
+    def __init__(self, solve: Callable[[Sequence[Trace]], list[str | None]]) -> None:
+        self.solve = solve
+
+    def propose(self, traces: Sequence[Trace]) -> list[Draft | None]:
+        found = iter(self.solve([trace for trace in traces if not trace.turns]))
+        return [None if trace.turns else Draft(next(found) or "") for trace in traces]
 
 
 def _flaws(trace: Trace) -> Sequence[Flaw]:

@@ -12,6 +12,7 @@ import torch
 from refiner.models.causal import Causal
 from refiner.models.classifier import Classifier
 from refiner.models.loading import base_of, kind_of, load_model, load_tokenizer, read_config
+from refiner.models.seq2seq.encoding import fingerprint
 from refiner.models.seq2seq.model import Seq2Seq
 from refiner.models.trainable import TrainableModel, read_settings
 from refiner.runtime.device import best_device, device_name
@@ -58,9 +59,11 @@ def load_trainable(
     max_input: int,
     max_output: int,
     precision: Precision = "auto",
-    bases: MutableMapping[str, SharedBase] | None = None,
+    bases: MutableMapping[str, Any] | None = None,
 ) -> TrainableModel:
-    """Adapters that are given the same `bases` share one copy of their base model, unless it is to be rounded."""
+    """Adapters that are given the same `bases` share one copy of their base model, unless it is to be rounded; and
+    models with the same encoder share its pass over a problem.
+    """
     backbone, device, base = backbone_of(folder), best_device(), base_of(folder)
     precision = backbone.precision_for(read_config(folder), device, precision)
     log.info("Loading %s on %s in %s", folder, device_name(device), precision)
@@ -71,4 +74,8 @@ def load_trainable(
     else:
         shared = bases[base] = bases.get(base) or SharedBase(load_model(base, dtype)[0])
         model, tokenizer, turn = shared.model, load_tokenizer(folder), shared.add(folder)
-    return backbone(model.to(device), tokenizer, read_settings(folder), max_input, max_output, precision, turn)
+    key = fingerprint(model) if backbone is Seq2Seq and base == str(folder) else None
+    loaded = backbone(model.to(device), tokenizer, read_settings(folder), max_input, max_output, precision, turn)
+    if key and bases is not None and isinstance(loaded, Seq2Seq):
+        loaded.encoder = bases.setdefault(key, loaded.encoder)
+    return loaded

@@ -12,7 +12,13 @@ from refiner.publish.export import FIT_REPORT, without_paths
 from refiner.runs import CALIBRATION, Run, read_record
 from refiner.tasks import BUILT_IN, load_task
 
-_ROLES = {"train": "training", "dev": "calibration", "critic_data": "training the critic", "input": "fitting"}
+_ROLES = {
+    "train": "training",
+    "worked": "training",
+    "dev": "calibration",
+    "critic_data": "training the critic",
+    "input": "fitting",
+}
 _FITTED_TO = ("input", "drafts")
 _FIT_FORMAT = 1
 _BUILTIN_DATA = (
@@ -93,6 +99,7 @@ def _sources(records: Sequence[Record], licences: Mapping[str, str]) -> list[tup
     for record in records:
         config = record["config"]
         published = load_task(config["task"]).published if config.get("task") in BUILT_IN else {}
+        published = {**load_task("gsm8k").published, **published}
         known = {file.sha256: (f"[{name}]({file.url})", file.licence) for name, file in published.items()}
         fit = record.get("fit", {})
         for role, digest in (record.get("data", {}) | {key: fit[key] for key in _FITTED_TO if fit.get(key)}).items():
@@ -103,8 +110,10 @@ def _sources(records: Sequence[Record], licences: Mapping[str, str]) -> list[tup
             rows.append((f"`{fit['generator']}`", "drafts", "see its own terms"))
         if config.get("critic_kind") == "fitted":
             rows.append(_BUILTIN_DATA)
-        if config.get("generated_share"):
-            rows.append(("problems that Refiner generates", f"{config['generated_share']:.0%} of training", "MIT"))
+        if config.get("worked_drafts"):
+            rows.append((_BUILTIN_DATA[0], "training", _BUILTIN_DATA[2]))
+        if generated := config.get("generated_share", 0) + config.get("everyday_share", 0):
+            rows.append(("problems that Refiner generates", f"{generated:.0%} of training", "MIT"))
         if config.get("start_from") and "started_from" not in record:
             rows.append((f"the run `{config['start_from']}`", "a start", "its data is not recorded here"))
     return list(dict.fromkeys(rows))

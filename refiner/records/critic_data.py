@@ -38,6 +38,11 @@ def labelled(task: Task, example: Example, draft: str, source: str) -> CriticRow
     return CriticRow(example.problem, draft, bool(found), tuple(flaws), example.steps, source)
 
 
+def departs(task: Task, example: Example, draft: str) -> bool:
+    """Whether the draft's steps are other than gold's, though its answer may be right."""
+    return task.steps(example.problem, draft) != task.steps(example.problem, example.steps or "")
+
+
 def labelled_together(task: Task, example: Example, drafts: Sequence[str], source: str) -> list[CriticRow]:
     """One problem's drafts. Without gold steps, a wrong one is compared with the right one that it follows longest."""
     rows = [labelled(task, example, draft, source) for draft in drafts]

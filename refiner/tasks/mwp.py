@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 from data_gen.arithmetic import notation
 from data_gen.arithmetic.numbers import as_json, parse_number, same_number
-from data_gen.arithmetic.program import Operand, Unreadable
+from data_gen.arithmetic.program import Operand, Program, Unreadable
 from data_gen.equations import drafts, masking
 from data_gen.equations.diagnosis import differences
 from data_gen.equations.drafts import numbers_in, read_solution
@@ -25,7 +25,7 @@ from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
 from refiner.tasks.gold import gold_number
-from refiner.tasks.mwp_parts import EquationAugmentation, EquationNotation, EquationRepair, gold_program
+from refiner.tasks.mwp_parts import EquationAugmentation, EquationNotation, EquationRepair, gold_program, solved_stories
 from refiner.types import Answer, Example, Flaw, Id, InputError, Problem
 
 _SVAMP = ("arkilpatel/SVAMP", "689d7ccac74b9983a2ac7cc3b264f441b99e7c53")
@@ -73,22 +73,12 @@ class MathWordProblems(Task):
     )
 
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
-        question, operands = _question(row)
-        problem = Problem(id, question)
+        problem = self.read_question(id, row)
         answer = None if "answer" not in row else as_json(gold_number(row["answer"]))
-        written = next((row[key] for key in _GOLD if key in row), None)
-        if written is None:
+        if (written := _written(row)) is None:
             return Example(problem, answer)
-        written = as_lines(written)
         try:
-            if re.search(r"\bnumber\d", written):
-                program = notation.parse(written)
-                program = program if operands is None else masking.renumber(program, operands)
-            else:
-                solution = read_solution(question, written)
-                # A guess at unshown working is no gold. A bare number of the problem's is its own working.
-                program = solution.program if solution.shown or parse_number(written) in numbers_in(question) else ()
-            steps = notation.write_steps(to_program(canonical(to_tree(program))))
+            steps = notation.write_steps(to_program(canonical(to_tree(written_program(row)))))
         except Unreadable:
             return Example(problem, answer, None, written)
         return Example(problem, self.answer(problem, steps) if answer is None else answer, steps)
@@ -106,8 +96,7 @@ class MathWordProblems(Task):
         return super().defect(example)
 
     def generate(self, seed: int | str, simple: bool = False) -> Iterator[Example]:
-        for index, story in enumerate(stories(seed, simple=simple)):
-            yield self.read(f"{story.kind}-{index}", {"question": story.text, "equation": story.equation})
+        return solved_stories(self, stories(seed, simple=simple))
 
     def steps(self, problem: Problem, draft: str) -> list[str]:
         return list(read_solution(problem.question, draft).shown_steps)
@@ -149,6 +138,21 @@ class MathWordProblems(Task):
     def _correct(self, example: Example, answer: Fraction | None) -> bool:
         gold = parse_number(example.answer)
         return answer is not None and gold is not None and same_number(answer, gold)
+
+
+def written_program(row: Mapping[str, Any]) -> Program:
+    """A row's gold equation, in its own order. Empty if it has none."""
+    (question, operands), written = _question(row), _written(row) or ""
+    if re.search(r"\bnumber\d", written):
+        program = notation.parse(written)
+        return program if operands is None else masking.renumber(program, operands)
+    solution = read_solution(question, written)
+    # A guess at unshown working is no gold. A bare number of the problem's is its own working.
+    return solution.program if solution.shown or parse_number(written) in numbers_in(question) else ()
+
+
+def _written(row: Mapping[str, Any]) -> str | None:
+    return next((as_lines(row[key]) for key in _GOLD if key in row), None)
 
 
 def _question(row: Mapping[str, Any]) -> tuple[str, list[Operand] | None]:

@@ -1,22 +1,29 @@
 """What word problems supply for training: numbers masked by letters, edits of an equation, and harder variants."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product
 from random import Random
 
 from data_gen.arithmetic import notation
+from data_gen.arithmetic.numbers import parse_number
 from data_gen.arithmetic.program import Given, Program, Unreadable
 from data_gen.equations import drafts, masking, reflections
+from data_gen.equations.constants import implied
 from data_gen.equations.distractors import add_distractor
 from data_gen.equations.drafts import numbers_in, read_solution
 from data_gen.equations.repair import repairs
+from data_gen.equations.stories import KINDS, Story, stories
 from data_gen.equations.trees import to_program, to_tree
+from data_gen.equations.worked import problems_from
+from refiner.tasks.base import Task
 from refiner.tasks.parts import Augmentation, Notation, Repair
 from refiner.types import Example, Flaw, Problem
 
 _MOST_PLACINGS = 4
+_NO_EQUATION = "(no equation that fits the problem)"
+"""With no number in it that could be taken for an answer."""
 _FUNCTION_WORDS = re.compile(
     r"\b(?:how|many|much|what|more|fewer|less|than|left|each|every|per|all|total|altogether|together|now|if|there"
     r"|some|then|after|into|from|to|at|on|of|in|with|for|and|but|did|will|would|were|had|has|need)\b"
@@ -40,8 +47,7 @@ class EquationNotation(Notation):
             paper = self.task.notation == "paper"
             program = notation.parse(output) if paper else notation.parse_chain(output, self._names(problem))
             return notation.write_steps(program)
-        # As a step that does not parse, so that a stray number in it is not taken for an answer in prose.
-        return f"#0: unreadable({output})"
+        return _NO_EQUATION
 
     def evidence(self, problem: Problem, draft: str) -> str:
         if self.task.notation == "paper":
@@ -74,7 +80,10 @@ class EquationRepair(Repair):
     def repairs(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
         solution, count = read_solution(problem.question, draft), len(numbers_in(problem.question))
         placings = islice(product(*map(solution.in_program, flaws)), _MOST_PLACINGS if solution.program else 0)
-        trees = dict.fromkeys(tree for placed in placings for tree in repairs(to_tree(solution.program), placed, count))
+        constants = implied(problem.question)
+        trees = dict.fromkeys(
+            t for flaws in placings for t in repairs(to_tree(solution.program), flaws, count, constants)
+        )
         return [notation.write_steps(to_program(tree)) for tree in trees]
 
     def _edits(self, problem: Problem, draft: str, other: str) -> list[Flaw]:
@@ -82,6 +91,20 @@ class EquationRepair(Repair):
 
 
 class EquationAugmentation(Augmentation):
+    kinds = KINDS
+
+    def kind(self, generated: Example) -> str:
+        return str(generated.problem.id).partition("-")[0]
+
+    def everyday(self, seed: int | str) -> Iterator[Example]:
+        return solved_stories(self.task, stories(seed, everyday=True))
+
+    def from_prose(self, example: Example, solution: str, rng: Random) -> list[Example]:
+        answer = parse_number(example.answer)
+        found = [] if answer is None else problems_from(example.problem.question, solution, answer, rng)
+        rows = ({"question": one.question, "steps": notation.write_steps(one.program)} for one in found)
+        return [self.task.read(f"{example.problem.id}.{place}", row) for place, row in enumerate(rows)]
+
     def family(self, example: Example) -> str:
         """Published problems repeat a template with other names and things; its function words give it away."""
         return " ".join(_FUNCTION_WORDS.findall(example.problem.question.lower()))
@@ -107,6 +130,11 @@ class EquationAugmentation(Augmentation):
             steps = notation.write_chain(follow_up[1], letters)
             text += f". If the answer is {letters[-1]} then {letters[follow_up[0]]} is {steps}"
         return text
+
+
+def solved_stories(task: Task, told: Iterator[Story]) -> Iterator[Example]:
+    for index, story in enumerate(told):
+        yield task.read(f"{story.kind}-{index}", {"question": story.text, "equation": story.equation})
 
 
 def gold_program(example: Example) -> Program:

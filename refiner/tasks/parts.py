@@ -1,6 +1,6 @@
 """What a task may supply to get more out of training. Each part has defaults that suit a step a line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Self
 
@@ -37,6 +37,10 @@ class Notation(Part):
         """The draft that a trained model's output stands for: the inverse of `encode`."""
         return "\n".join(step.strip() for step in output.split("|"))
 
+    def refusal(self, problem: Problem) -> str:
+        """Why the trained models can't take this problem, with the form that they expect; empty if they can."""
+        return ""
+
     def evidence(self, problem: Problem, draft: str) -> str:
         """A word or two for the trained critic that it can't see in the notation, such as the kind of result."""
         return ""
@@ -67,6 +71,20 @@ class Repair(Part):
 
 class Augmentation(Part):
     """More training examples from each solved problem, and which problems are too alike to be split."""
+
+    kinds: frozenset[str] = frozenset()
+    """Of the problems that the task generates, so that training can leave some out."""
+
+    def kind(self, generated: Example) -> str:
+        return ""
+
+    def everyday(self, seed: int | str) -> Iterator[Example]:
+        """An endless seeded stream of solved problems, of kinds that the task's `generate` lacks."""
+        raise InputError(f"the task {self.task.name} has no everyday problems: set everyday_share=0 unfamiliar_size=0")
+
+    def from_prose(self, example: Example, solution: str, rng: Random) -> list[Example]:
+        """Solved problems, verified, from a problem with its answer and a right solution in prose."""
+        raise InputError(f"the task {self.task.name} can't learn from `worked`: give its solutions as train=FILE")
 
     def family(self, example: Example) -> str:
         """Examples of one family stay on one side of the split into training and dev data."""

@@ -35,12 +35,19 @@ _SHA256 = {
 _MIX: dict[Difficulty, int] = {"easy": 4, "medium": 6, "hard": 90}
 _NUMBER = re.compile(r"#\d+:")
 _LEAD = re.compile(r"^[\W\d]*(?:(?:conclusion|(?:final )?answer)\W*:\W*)?", re.IGNORECASE)
+_FORM = (
+    "The trained models know only if-then rules about one subject, with one-word attributes and no negation, and then "
+    'a fact: "If a person is small or red, then the person is fast. Dan is tiny and cool."'
+)
 
 
 class PuzzleNotation(Notation):
     def source(self, problem: Problem) -> str:
         puzzle = parse(problem.question)
         return compact(puzzle) if puzzle and self.task.notation == "compact" else super().source(problem)
+
+    def refusal(self, problem: Problem) -> str:
+        return "" if parse(problem.question) else _FORM
 
     def encode(self, problem: Problem, draft: str) -> str:
         if self.task.notation == "paper":
@@ -56,6 +63,10 @@ class PuzzleNotation(Notation):
 
 
 class PuzzleRepair(Repair):
+    def contrast(self, problem: Problem, draft: str, candidate: str) -> list[Flaw]:
+        puzzle = parse(problem.question)
+        return diagnosis.contrast(puzzle, *(drafts.read(puzzle, text) for text in (draft, candidate))) if puzzle else []
+
     def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
         """A revision does not repeat a step that was called invalid."""
         steps = dict(enumerate(self.task.steps(problem, draft)))
@@ -64,7 +75,7 @@ class PuzzleRepair(Repair):
 
 
 class Snlr(Task):
-    """A question that the solver cannot parse goes to the models as it is, and is judged by its answer alone."""
+    """A question that the solver cannot parse goes to a frozen model as it is, and is judged by its answer alone."""
 
     name = "snlr"
     supplies = (PuzzleNotation, PuzzleRepair)

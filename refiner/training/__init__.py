@@ -14,8 +14,24 @@ from refiner.training.data import Data
 from refiner.types import InputError
 
 _FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
+    "demo": {"unfamiliar_size": 0},
     "mwp_cpu": {"false_positive_rate": 0.3},
     "mwp_gpu": {"false_positive_rate": 0.3},
+    "snlr_cpu": {"judge": "answer"},
+    "snlr_gpu": {"judge": "answer"},
+    "moral_cpu": {
+        "critic_model": None,
+        "critic_learning_rate": None,
+        "judge": "answer",
+        "beams": 2,
+        "warmup_problems": 2000,
+        "critic_problems": 700,
+        "interact_problems": 100,
+        "critic_mistakes": 1,
+        "interact_mistakes": 1,
+    },
+    "moral_gpu": {"critic_model": None, "critic_mistakes": 2, "judge": "answer"},
+    "steps_cpu": {"warmup_share": 1.0, "critic_beams": 0},
     "gsm8k_cpu": {"critic_kind": "solver", "critic_problems": 1500},
 }
 
@@ -42,7 +58,9 @@ def _former_values(config: str | Path, out: Path) -> dict[str, Any]:
     """A run that began on an earlier release's preset goes on with it, under the same command."""
     stored = Run.open(out).config if (out / RECORD).is_file() else None
     return {
-        key: was for key, was in _FORMER_PRESET_VALUES.get(str(config), {}).items() if getattr(stored, key, None) == was
+        key: was
+        for key, was in _FORMER_PRESET_VALUES.get(str(config), {}).items()
+        if stored and getattr(stored, key) == was
     }
 
 

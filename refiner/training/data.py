@@ -14,6 +14,7 @@ from refiner.records.critic_data import CriticRow, read_critic_rows
 from refiner.tasks.base import Task
 from refiner.tasks.parts import Augmentation, Notation
 from refiner.tasks.reading import read_solved
+from refiner.training.worked import worked_problems
 from refiner.types import Example, InputError
 
 _MOST_FOR_DEV = 0.2
@@ -32,10 +33,12 @@ class Data:
     """From `critic_data`, to train on."""
     dev_rows: list[CriticRow] = field(default_factory=list)
     """From `critic_data`, to calibrate on: all of it if the critic is not being trained."""
+    worked: list[Example] = field(default_factory=list)
 
     @classmethod
     def load(cls, task: Task, config: Config) -> Self:
         rng = Random(f"{config.seed}:dev")
+        _require_kinds(task, config)
         train = _distinct(task, config.train, config) if config.train else []
         if config.dev:
             dev = _distinct(task, config.dev, config)
@@ -46,21 +49,29 @@ class Data:
             dev += [varied for example in dev if config.varied_share and (varied := vary(example, rng)) != example]
         elif config.generated_share:
             dev = list(islice(task.generate(f"{config.seed}:dev", config.simple), config.dev_size))
-        elif config.critic_data and (config.start_from or config.critic_model):
+        elif config.worked or (config.critic_data and (config.start_from or config.critic_model)):
             dev = []
         else:
             raise InputError("there is nothing to train on: give train=FILE, or generated_share=1")
         data = cls(task, config, train, dev)
+        if config.worked:
+            data.worked, held_out = worked_problems(task, config.worked, config)
+            data.dev += held_out
         if config.critic_data:
             data._add_rows(list(read_critic_rows(config.critic_data, task)))
         log.info("%d problems to train on from the file, and %d for the dev set", len(train), len(dev))
         return data
 
     def draw(self, count: int, purpose: str, share: float = 1.0) -> list[Example]:
-        """`count` problems: fresh generated ones, and rounds over the first `share` of the file's."""
+        """`count` problems: generated ones, and rounds over the worked ones and the first `share` of the file's."""
         config, rng = self.config, Random(f"{self.config.seed}:{purpose}")
-        generated = round(count * config.generated_share) if self.train or not config.generated_share else count
+        shares = (config.generated_share, config.everyday_share, config.worked_share)
+        generated, everyday, worked = (round(count * part / (1 if self.train else sum(shares) or 1)) for part in shares)
         drawn = list(islice(self._generated(purpose), generated)) if generated else []
+        drawn += islice(self._generated(purpose, everyday=True), everyday) if everyday else []
+        while worked > 0:
+            drawn += rng.sample(self.worked, min(len(self.worked), worked))
+            worked -= len(self.worked)
         pool = self.train[: max(round(len(self.train) * share), 1)]
         vary = Augmentation.of(self.task).vary
         while pool and len(drawn) < count:
@@ -75,13 +86,30 @@ class Data:
         seen = {source(e.problem) for purpose, many in drawn.items() for e in islice(self._generated(purpose), many)}
         return list(islice((e for e in self._generated("unseen") if source(e.problem) not in seen), count))
 
-    def _generated(self, purpose: str) -> Iterator[Example]:
-        source = Notation.of(self.task).source
+    def unfamiliar(self) -> list[Example]:
+        """Generated problems of the kinds that training leaves out: all everyday ones, unless it draws on those."""
+        config, augmentation = self.config, Augmentation.of(self.task)
+        if not config.unfamiliar_size:
+            return []
+        seed = f"{config.seed}:unfamiliar"
+        pairs = zip(self.task.generate(seed, config.simple), augmentation.everyday(seed), strict=True)
+        left_out = (
+            example
+            for pair in pairs
+            for example, taught in zip(pair, (True, config.everyday_share), strict=True)
+            if not taught or augmentation.kind(example) in config.leave_out
+        )
+        return list(islice(left_out, config.unfamiliar_size))
+
+    def _generated(self, purpose: str, everyday: bool = False) -> Iterator[Example]:
+        source, augmentation = Notation.of(self.task).source, Augmentation.of(self.task)
+        seed = f"{self.config.seed}:{purpose}"
         held_out, misses = {source(example.problem) for example in self.dev}, 0
-        for example in self.task.generate(f"{self.config.seed}:{purpose}", self.config.simple):
-            misses = misses + 1 if source(example.problem) in held_out else 0
+        for example in augmentation.everyday(seed) if everyday else self.task.generate(seed, self.config.simple):
+            left_out = source(example.problem) in held_out or augmentation.kind(example) in self.config.leave_out
+            misses = misses + 1 if left_out else 0
             if misses > 1000:
-                raise InputError("the task generates nothing that is not in the dev set: lower dev_size")
+                raise InputError("the task generates nothing beyond the dev set and leave_out: lower dev_size")
             if not misses:
                 yield example
 
@@ -115,6 +143,17 @@ def draws(config: Config) -> dict[str, int]:
     """How many problems are drawn for each model."""
     each_round = dict.fromkeys(rounds(config), max(config.interact_problems // config.interact_rounds, 1))
     return {"warmup": config.warmup_problems, "critic": config.critic_problems} | each_round
+
+
+def _require_kinds(task: Task, config: Config) -> None:
+    augmentation = Augmentation.of(task)
+    if unknown := sorted(set(config.leave_out) - augmentation.kinds):
+        known = ", ".join(sorted(augmentation.kinds)) or "none"
+        raise InputError(f"leave_out: {task.name} generates no kind {', '.join(unknown)}. Its kinds are: {known}")
+    if config.everyday_share or config.unfamiliar_size:
+        augmentation.everyday(0)
+    if config.unfamiliar_size and config.everyday_share and not config.leave_out:
+        raise InputError("unfamiliar_size needs kinds of problem that training never sees: name some in leave_out")
 
 
 def _distinct(task: Task, source: str, config: Config) -> list[Example]:

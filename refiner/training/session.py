@@ -14,9 +14,11 @@ from accelerate.utils import gather_object
 from refiner.config import STAGES, Config, Stage
 from refiner.files import lock, sha256, write_atomic
 from refiner.models.checkpoints import keep_base, link_checkpoint
+from refiner.models.loading import kind_of, read_config
 from refiner.runs import FORMAT, MAKES, RECORD, Run, read_record
 from refiner.runtime.device import keep_few_kernels
 from refiner.runtime.ranks import join_ranks
+from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.reading import locate
 from refiner.training import stages
@@ -72,6 +74,10 @@ def _require_usable_models(run: Run) -> None:
     config, left = run.config, set(run.config.stages) - set(run.finished())
     if "warmup" in left:
         require_usable(config.model, config, writes=True)
+    if config.share_encoder and "interact" in left:
+        start = run.part("warmup") if run.has("warmup") else config.model
+        if kind_of(read_config(start)) != "seq2seq":
+            raise InputError(f"share_encoder needs a seq2seq model, and {start} has no encoder")
     if config.critic_model and "critic" in left:
         require_usable(config.critic_model, config, writes=False)
 
@@ -79,12 +85,14 @@ def _require_usable_models(run: Run) -> None:
 def _require_inputs(run: Run, data: Data) -> None:
     config, done = run.config, run.finished()
     needs: dict[Stage, list[Stage]] = {"critic": ["warmup"], "interact": ["warmup"], "calibrate": ["critic"]}
-    explores = config.critic_mistakes and config.critic_problems and (data.train or config.generated_share)
+    explores = (
+        config.critic_mistakes and config.critic_problems and (data.train or data.worked or config.generated_share)
+    )
     if config.critic_kind == "fitted" or (config.critic_model and not explores):
         needs["critic"] = []
-    if config.feedback == "critic":
+    if config.feedback == "critic" or config.share_encoder:
         needs["interact"].append("critic")
-    if not data.dev_rows and config.critic_kind == "solver" and "interact" not in done:
+    if not data.dev_rows and config.judge != "rules" and config.critic_kind == "solver" and "interact" not in done:
         needs["calibrate"].append("warmup")  # Without real drafts in `critic_data`, it calibrates on the generator's.
     for stage in (stage for stage in STAGES if stage in config.stages and stage not in done):
         for earlier in needs.get(stage, ()):
@@ -97,10 +105,12 @@ def _begin(run: Run, task: Task) -> None:
     files = {
         "train": config.train,
         "dev": config.dev,
+        "worked": config.worked,
         "critic_data": config.critic_data,
         "reflections": config.reflections,
     }
-    paths = {key: Path(locate(task, name)) for key, name in files.items() if name}
+    readers = {"worked": load_task("gsm8k")}
+    paths = {key: Path(locate(readers.get(key, task), name)) for key, name in files.items() if name}
     hashes = {key: sha256(path) for key, path in paths.items() if path.is_file()}
     if run.has(RECORD) and (run.finished() or any(run.path.glob("*.partial/*"))):
         _require_same(run, hashes)

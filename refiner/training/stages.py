@@ -25,12 +25,12 @@ from refiner.models.examples import (
     revision_prompt,
 )
 from refiner.models.trainable import read_settings
-from refiner.records.critic_data import CriticRow, labelled, perturbed
+from refiner.records.critic_data import CriticRow, departs, labelled, perturbed
 from refiner.records.reflections import reflector
 from refiner.runs import Run
 from refiner.runtime.ranks import across_ranks, is_main
 from refiner.tasks.base import Task
-from refiner.tasks.parts import Augmentation, Notation
+from refiner.tasks.parts import Augmentation, Notation, Repair
 from refiner.training.data import Data, draws, rounds
 from refiner.training.exploring import explore
 from refiner.training.tuning import tune
@@ -66,7 +66,9 @@ def critic(run: Run, data: Data) -> None:
     for example, drafts in zip(examples, explored, strict=True):
         rows.append(CriticRow(example.problem, example.steps or "", False, (), example.steps))
         others = [Augmentation.of(task).rephrase(example, rng)] if rng.random() < _REPHRASED else []
-        right = [row for row in _labelled(task, example, others + drafts) if not row.wrong and row.draft != row.gold]
+        right = [
+            row for row in _labelled(run, task, example, others + drafts) if not row.wrong and row.draft != row.gold
+        ]
         rows += right[:1] + _mistakes(run, task, example, drafts, config.critic_mistakes, rng)
     rows += data.critic_rows * config.critic_data_epochs
     if not rows:
@@ -120,13 +122,16 @@ def interact(run: Run, data: Data) -> None:
         mistakes = [rng.sample(rows, min(len(rows), _REVISIONS_PER_PROBLEM)) for rows in mistakes]
         feedback = iter(_feedback(run, task, [row for rows in mistakes for row in rows], rng))
         pairs = []
-        for example, rows in zip(examples, mistakes, strict=True):
+        for example, drafts, rows in zip(examples, explored, mistakes, strict=True):
             pairs.append(solving := _solving(task, example))
+            if config.own_drafts and drafts and drafts[0] != example.steps and not task.diagnose(example, drafts[0]):
+                pairs.append(_solving(task, replace(example, steps=drafts[0])))
             for row in rows:
                 draft = Notation.of(task).encode(row.problem, row.draft)
                 prompt = revision_prompt(solving.prompt.problem, draft, next(feedback), config.draft_in)
                 pairs.append(TrainingExample(prompt, solving.target))
-        _train(run, run.path / before, pairs, part, task)
+        start = "critic" if config.share_encoder and before == "warmup" else before
+        _train(run, run.path / start, pairs, part, task, frozen_encoder=config.share_encoder)
         if before != "warmup" and is_main():
             shutil.rmtree(run.path / before)
 
@@ -151,14 +156,18 @@ def _verifying(task: Task, row: CriticRow, draft_in: DraftIn, solves: bool) -> I
     yield TrainingExample(prompt, RIGHT, whole=is_gold)
 
 
-def _labelled(task: Task, example: Example, drafts: Sequence[str]) -> Iterator[CriticRow]:
-    readable = (draft for draft in drafts if task.answer(example.problem, draft) is not None)
-    return (labelled(task, example, draft, "generator") for draft in readable)
+def _labelled(run: Run, task: Task, example: Example, drafts: Sequence[str]) -> Iterator[CriticRow]:
+    for draft in (draft for draft in drafts if task.answer(example.problem, draft) is not None):
+        row = labelled(task, example, draft, "generator")
+        if run.config.judge == "steps" and not row.wrong and departs(task, example, draft):
+            flaws = Repair.of(task).contrast(example.problem, draft, example.steps or "")
+            row = replace(row, wrong=True, flaws=tuple(flaws))
+        yield row
 
 
 def _mistakes(run: Run, task: Task, example: Example, drafts: Sequence[str], most: int, rng: Random) -> list[CriticRow]:
     """At most `most` of the generator's own wrong drafts, then flaws made by rule."""
-    real = [row for row in _labelled(task, example, drafts) if row.wrong][:most]
+    real = [row for row in _labelled(run, task, example, drafts) if row.wrong][:most]
     made = (row for row in perturbed(task, example, rng) if row.draft not in drafts)
     readable = (row for row in made if task.answer(row.problem, row.draft) is not None)
     return real + list(islice(readable, run.config.rule_drafts))

@@ -93,6 +93,8 @@ def _tune(
     metrics: Path | None,
 ) -> None:
     model, tokens = _prepare(start, examples, tuning)
+    if (settings or {}).get("frozen_encoder"):
+        model.get_encoder().requires_grad_(False)
     precision = "bf16" if uses_bf16(tuning) else "fp32"
     log.info("%s: training %s on %s in %s", out.name, start, device_name(best_device()), precision)
     _warn_of_losses(tokens, examples)

@@ -23,12 +23,21 @@ def test_feedback_is_always_well_formed_and_no_revision_repeats(tiny_run, beams)
     for trace in traces:
         assert len({turn.answer for turn in trace.turns}) == len(trace.turns)
         for turn in trace.turns:
-            assert turn.feedback.flaws
-            assert replace(turn.feedback, step_scores=None) == Feedback.of(turn.feedback.flaws, turn.feedback.p_wrong)
+            plain = Feedback.of(turn.feedback.flaws, turn.feedback.p_wrong)
+            assert replace(turn.feedback, step_scores=None) == plain or "another way" in turn.feedback.text
             assert len(turn.feedback.step_scores) == len(turn.steps)
             assert sum(turn.feedback.step_scores) == pytest.approx(turn.feedback.p_wrong)
             for flaw in turn.feedback.flaws:
                 assert flaw.kind == "unreadable" or (flaw.kind in refiner.task.kinds and flaw.step < len(turn.steps))
+
+
+@pytest.mark.parametrize(("before", "undoes"), [("48 - 15", True), ("48 + 15", False)])
+def test_feedback_never_asks_to_undo_the_turn_before(tiny_run, monkeypatch, before, undoes):
+    refiner, problem = Refiner(tiny_run, threshold=0), Problem(0, "Of 48 pens, 15 are sold and 3 lost. How many stay?")
+    monkeypatch.setattr(refiner.critic.verifier, "candidates", lambda traces: ["48 - 15"])
+    turns = [make_turn(refiner.task, problem, draft) for draft in (before, "48 - 15 + 3")]
+    [feedback] = refiner.critic.review([Trace(problem, turns)])
+    assert feedback.verdict == "revise" and feedback.flaws == (() if undoes else (Flaw("extra_step", 1),))
 
 
 def test_repairing_the_flaws_leads_to_the_critics_own_solution(tiny_run):

@@ -8,6 +8,8 @@ import pytest
 
 from data_gen.flaws import UNREADABLE, Flaw
 from data_gen.sampler import flawed_drafts
+from refiner import Refiner, Repair, train
+from refiner.tasks import load_task
 from refiner.tasks.snlr import Snlr
 from refiner.types import InputError, Problem
 
@@ -148,3 +150,27 @@ def test_published_rows_with_and_without_explanations(shared, name):
         assert sum(score["published_steps_in_order"] for score in scores) >= 980
     else:
         assert "published_steps_in_order" not in scores[0]
+
+
+@pytest.mark.parametrize(
+    ("draft", "flaws"),
+    [
+        ("tiny is small\nDan is person\nDan is small\nDan is fast", []),
+        ("Dan is person\nDan is small\nDan is fast", [("missing_implicit_knowledge", 0)]),
+        ("Dan is person\ntiny is small\nDan is small\nDan is fast", [("missing_implicit_knowledge", 0)]),
+        ("tiny is small\nDan is person\nDan is small\nDan is red", [("logically_invalid", 3)]),
+    ],
+)
+def test_a_draft_is_contrasted_with_a_candidate_step_by_step(draft, flaws):
+    task = load_task("snlr")
+    problem = task.read_question(0, {"question": "If a person is small or red, then the person is fast. Dan is tiny."})
+    found = Repair.of(task).contrast(problem, draft, "tiny is small\nDan is person\nDan is small\nDan is fast")
+    assert [(flaw.kind, flaw.step) for flaw in found] == flaws
+
+
+def test_a_run_refuses_a_puzzle_outside_the_format_and_shows_the_form(tiny, tmp_path):
+    run = train("snlr_cpu", tmp_path / "run", **tiny, train=None, dev=None, generated_share=1)
+    question = "All men are mortal. Socrates is a man. Is he mortal?"
+    trace = Refiner(run).solve(question)
+    assert (trace.answer, trace.unsure) == (None, True) and "If a person is small" in trace.notes[0]
+    assert Refiner(run).score(question, "Answer: is").verdict == "revise"

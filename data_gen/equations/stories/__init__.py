@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from . import change, compare, groups, measuring, money, subsets
+from . import change, compare, groups, measuring, money, proportions, puzzles, rounding, shapes, subsets
 from .scene import Question, Scene
 
-__all__ = ["Story", "stories"]
+__all__ = ["KINDS", "Story", "stories"]
 
 WEIGHTS: dict[Callable[[Scene], None], float] = {
     change.change: 21,
@@ -41,6 +41,28 @@ WEIGHTS: dict[Callable[[Scene], None], float] = {
     measuring.portions: 4,
     measuring.conversion: 0.8,
 }
+EVERYDAY: dict[Callable[[Scene], None], float] = {
+    proportions.sale: 4,
+    proportions.surcharge: 4,
+    proportions.growth: 2,
+    proportions.share_of: 8,
+    proportions.multiples: 4,
+    proportions.scaling: 11,
+    proportions.ratio_parts: 3,
+    proportions.fee_and_rate: 3,
+    proportions.unknown: 10,
+    rounding.uneven_groups: 8,
+    rounding.uneven_shares: 5,
+    rounding.extremes: 2,
+    shapes.square: 5,
+    shapes.oblong: 6,
+    shapes.triangle: 3,
+    shapes.units: 6,
+    shapes.per_period: 2,
+    puzzles.puzzle: 8,
+}
+"""What published problems hardly teach: constants, percentages and the operators beyond the basic four."""
+KINDS = frozenset({change.COMPARED, *(build.__name__ for build in WEIGHTS | EVERYDAY)})
 SIMPLE_MAX_WORDS = 36
 
 
@@ -53,21 +75,22 @@ class Story:
     kind: str
 
 
-def stories(seed: int | str, *, simple: bool = False) -> Iterator[Story]:
+def stories(seed: int | str, *, simple: bool = False, everyday: bool = False) -> Iterator[Story]:
     """Yield problems without end. Different questions on the same facts come one after another.
 
     `simple` keeps to short problems of one or two steps.
     """
-    builders, weights = list(WEIGHTS), list(WEIGHTS.values())
+    builders, weights = zip(*(EVERYDAY if everyday else WEIGHTS).items(), strict=True)
     for index in count():
-        scene = Scene(Random(f"{seed}/{index}"), simple=simple)
+        scene = Scene(Random(f"{seed}/{index}"), simple=simple, most_steps=6 if everyday else 3)
         build = scene.rng.choices(builders, weights)[0]
         build(scene)
         if not scene.questions:
             continue
-        for text, equation in scene.render(_choose_questions(scene)):
+        questions = _choose_questions(scene)
+        for question, (text, equation) in zip(questions, scene.render(questions), strict=True):
             if not simple or len(text.split()) <= SIMPLE_MAX_WORDS:
-                yield Story(text, equation, build.__name__)
+                yield Story(text, equation, question.kind or build.__name__)
 
 
 def _choose_questions(scene: Scene) -> list[Question]:

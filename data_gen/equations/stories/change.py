@@ -11,6 +11,8 @@ from .scene import Scene
 from .stocks import IN_ALL, Event, Possession, draw_stock
 from .vocabulary import ACTIVITIES, GOODS, TIMES
 
+COMPARED = "compared_changes"
+"""The kind of a question that sets one change against another, or against what is left."""
 THEN = "[then|later|after that,|later on,|afterwards,|||]"
 
 
@@ -54,13 +56,18 @@ def change(scene: Scene) -> None:
         scene.ask(stock.ask_change(events[hidden]), answer, 4, divisible=divisible)
     if signs == [-1] and isinstance(stock, Possession) and scene.chance(0.4):
         gone, kept = start - end if hidden == 0 else sizes[0], start - sizes[0] if unknown == "end" else end
-        scene.ask(stock.ask_against_rest(events[0], kept_more=True), kept - gone, divisible=divisible)
-        scene.ask(stock.ask_against_rest(events[0], kept_more=False), gone - kept, divisible=divisible)
+        scene.ask(stock.ask_against_rest(events[0], kept_more=True), kept - gone, divisible=divisible, kind=COMPARED)
+        scene.ask(stock.ask_against_rest(events[0], kept_more=False), gone - kept, divisible=divisible, kind=COMPARED)
     if hidden is None and len(events) == 2:
         for first, second in permutations(range(2)):
-            scene.ask(stock.ask_excess(events[first], events[second]), sizes[first] - sizes[second], divisible=True)
+            scene.ask(
+                stock.ask_excess(events[first], events[second]),
+                sizes[first] - sizes[second],
+                divisible=True,
+                kind=COMPARED,
+            )
         net = signed_total([(-sign if fell else sign, size) for sign, size in moves])
-        scene.ask(stock.ask_net(fell), net, 0.4, divisible=divisible)
+        scene.ask(stock.ask_net(fell), net, 0.4, divisible=divisible, kind=COMPARED)
         if signs[0] == signs[1]:
             act = events[0].verb
             overall = Event(signs[0], replace(act, tail=act.tail.removesuffix(events[0].time)))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
-ATOM, PRODUCT, SUM = 2, 1, 0
+from data_gen.arithmetic.operators import OPERATORS
+
+ATOM, POWER, PRODUCT, SUM = 3, 2, 1, 0
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class Quantity:
     def __truediv__(self, other: Quantity | int) -> Quantity:
         other = constant(other)
         return self._join("/", PRODUCT, other, self.value / other.value if other.value else 0)
+
+    def __pow__(self, other: Quantity | int) -> Quantity:
+        other = constant(other)
+        return replace(self._join("^", POWER, other, self.value**other.value), exact=self.exact)
+
+    def call(self, sign: str, other: Quantity) -> Quantity:
+        """One of the operators that are written as a word."""
+        value = OPERATORS[sign].apply(Fraction(self.value), Fraction(other.value))
+        return self._join(sign, PRODUCT, other, float(value))
 
     def _join(self, operator: str, precedence: int, other: Quantity, value: float) -> Quantity:
         left = f"({self})" if self.precedence < precedence else self.formula

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from random import Random
 from typing import TypeVar
 
@@ -52,15 +53,18 @@ class Question:
     text: str
     answer: Quantity
     weight: float
+    kind: str = ""
+    """Where it is not its story's."""
 
 
 class Scene:
     """The facts of a story and every question that they answer."""
 
-    def __init__(self, rng: Random, *, simple: bool) -> None:
+    def __init__(self, rng: Random, *, simple: bool, most_steps: int = 3) -> None:
+        self.most_steps = 2 if simple else most_steps
         self.rng = rng
         self.simple = simple
-        self.values: list[float] = []
+        self.values: list[float | Fraction] = []
         self.actors: list[Actor] = []
         self.facts: list[str] = []
         self.questions: list[Question] = []
@@ -91,7 +95,12 @@ class Scene:
     def state(self, value: float) -> Quantity:
         """Register a number for use in the text."""
         self.values.append(round(value, 4))
-        return Quantity(self.values[-1], f"<{len(self.values) - 1}>")
+        return Quantity(round(value, 4), f"<{len(self.values) - 1}>")
+
+    def fraction(self, value: Fraction) -> Quantity:
+        """As `state`, for a number that is written `2/3`."""
+        self.values.append(value)
+        return Quantity(float(value), f"<{len(self.values) - 1}>")
 
     def number(self, divisible: bool = False, high: int | None = None, low: int = 2) -> Quantity:
         return self.state(self.amount(divisible, high, low))
@@ -120,11 +129,11 @@ class Scene:
     def distracts(self, probability: float = 0.3) -> bool:
         return self.chance(probability / 2 if self.simple else probability)
 
-    def ask(self, text: str, answer: Quantity, weight: float = 1, *, divisible: bool = False) -> None:
+    def ask(self, text: str, answer: Quantity, weight: float = 1, *, divisible: bool = False, kind: str = "") -> None:
         """Offer a question, unless its answer is trivial, not positive, or an unsuitable fraction."""
         neat = is_whole(answer.value * 1000) if divisible else answer.exact and is_whole(answer.value)
-        if neat and answer.positive and 1 <= answer.steps <= (2 if self.simple else 3):
-            self.questions.append(Question(text, answer, weight))
+        if neat and answer.positive and 1 <= answer.steps <= self.most_steps:
+            self.questions.append(Question(text, answer, weight, kind))
 
     def render(self, questions: list[Question]) -> list[tuple[str, str]]:
         """The text and equation for each question, all on the same wording of the facts."""
@@ -190,6 +199,8 @@ class Scene:
 
         def digits(match: re.Match[str]) -> str:
             value = self.values[int(match[2])]
+            if isinstance(value, Fraction):
+                return str(value)
             if is_whole(value):
                 return f"{match[1]}{round(value):,}"
             is_money = match[1] or match.string.startswith(" dollars", match.end())

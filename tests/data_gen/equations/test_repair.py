@@ -6,7 +6,7 @@ import pytest
 from data_gen.arithmetic.notation import parse
 from data_gen.equations.repair import repairs
 from data_gen.equations.trees import canonical, to_tree
-from refiner import Flaw, generate_problems
+from refiner import Flaw, Repair, generate_problems
 from refiner.records.critic_data import perturbed
 from refiner.tasks import load_task
 
@@ -18,7 +18,12 @@ def tree(text):
 @pytest.mark.parametrize(
     ("draft", "flaws", "expected"),
     [
-        ("(B + C) * D", [("wrong_operator", 0)], ["(B - C) * D", "B * C * D", "B / C * D"]),
+        (
+            "(B - C) * D",
+            [("wrong_operator", 0)],
+            [f"({x}) * D" for x in ("B+C", "B*C", "B/C", "B mod C", "min(B,C)", "max(B,C)")],
+        ),
+        ("B / C", [("wrong_operator", 0)], ["B+C", "B-C", "B*C", "ceil(B / C)", "B // C", "B mod C"]),
         ("B - C", [("wrong_second_operand", 0)], ["B - B", "B - D"]),
         ("B - C", [("wrong_first_operand", 0), ("swapped_operands", 0)], ["C - C", "C - D"]),
         ("B - C", [("wrong_operator", 7), ("miscalculation", 0), ("missing_step", None)], []),
@@ -27,6 +32,13 @@ def tree(text):
 def test_only_what_the_flaws_name_is_changed(draft, flaws, expected):
     found = repairs(tree(draft), [Flaw(*flaw) for flaw in flaws], 3)
     assert found == [canonical(tree(text)) for text in expected]
+
+
+def test_a_repair_can_bring_in_a_constant_that_the_words_imply():
+    task = load_task("mwp")
+    problem = task.read_question(0, {"question": "A film lasts 2 hours and 10 minutes. How many minutes is that?"})
+    repaired = Repair.of(task).repairs(problem, "2 + 10", [Flaw("missing_step", 0)])
+    assert 130 in [task.answer(problem, draft) for draft in repaired]
 
 
 def test_a_step_can_move():

@@ -59,7 +59,7 @@ def test_counts_of_containers_and_people_are_whole(sample: list[Story]) -> None:
 
 
 def test_the_mix_is_varied(sample: list[Story]) -> None:
-    assert {story.kind for story in sample} == {build.__name__ for build in WEIGHTS}
+    assert {story.kind for story in sample} == {build.__name__ for build in WEIGHTS} | {"compared_changes"}
     assert len({NUMBER.sub("N", story.text) for story in sample}) > 0.99 * len(sample)
     used = Counter(operator for story in sample for operator in operators(story))
     assert min(used[operator] for operator in "+-*/") > 0.12 * used.total()
