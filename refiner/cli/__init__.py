@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from refiner.cli import data, demo, evaluate, fit, infer, publish, review, serve, train
+from refiner.cli import data, demo, evaluate, fit, infer, publish, reproduce, review, serve, train
 from refiner.runtime.ranks import is_main
 from refiner.runtime.terminal import plain
 from refiner.types import InputError, Stopped
@@ -26,6 +26,7 @@ app.command()(infer.infer)
 app.command("eval")(evaluate.evaluate)
 app.command()(review.review)
 app.command()(serve.serve)
+app.command()(reproduce.reproduce)
 app.command()(publish.export)
 app.command()(publish.push)
 
