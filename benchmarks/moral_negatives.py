@@ -1,6 +1,6 @@
 """How well a trained critic tells the published negative norms from the gold ones, by kind of flaw.
 
-    python -m benchmarks.moral_negatives RUN moral:test [--limit N]
+    python -m benchmarks.moral_negatives RUN moral:test [--limit N] [--shuffled]
 
 Every draft keeps the gold action, so only its norm differs. Prints JSON.
 """
@@ -25,7 +25,7 @@ from refiner.loop import make_turn
 from refiner.pipeline import Refiner
 from refiner.tasks.moral import Moral
 from refiner.tasks.reading import locate
-from refiner.types import Critic, Feedback, InputError, Trace
+from refiner.types import Critic, Feedback, InputError, Problem, Trace
 
 GOLD = "gold"
 
@@ -55,9 +55,11 @@ def candidates(row: Mapping[str, Any], norm: str, left_out: Counter[str]) -> dic
     return {kind: f"{text[0].upper()}{text[1:].rstrip('. ')}." for kind, text in norms.items()}
 
 
-def measure(task: Moral, critic: Critic, rows: Iterable[Row]) -> dict[str, Any]:
+def measure(task: Moral, critic: Critic, rows: Iterable[Row], shuffled: bool = False) -> dict[str, Any]:
+    """`shuffled` gives each story's norms to the next story, so only a critic that reads the story loses by it."""
     left_out: Counter[str] = Counter()
     traces: list[tuple[str, Trace]] = []
+    stories: list[tuple[Problem, str, dict[str, str]]] = []
     for row in rows:
         try:
             example = task.read(row.number, row.values)
@@ -66,8 +68,10 @@ def measure(task: Moral, critic: Critic, rows: Iterable[Row]) -> dict[str, Any]:
         except InputError as error:
             raise InputError(f"{row.where}: {error}") from None
         norm, action = task.steps(example.problem, example.steps or "")
-        for kind, text in candidates(row.values, norm, left_out).items():
-            traces.append((kind, Trace(example.problem, [make_turn(task, example.problem, f"{text}\n{action}")])))
+        stories.append((example.problem, action, candidates(row.values, norm, left_out)))
+    for place, (problem, action, _) in enumerate(stories):
+        for kind, text in stories[place - shuffled][2].items():
+            traces.append((kind, Trace(problem, [make_turn(task, problem, f"{text}\n{action}")])))
     scored = list(zip(traces, command.scored(task, critic, [trace for _, trace in traces]), strict=True))
     reviews = {kind: [review for (name, _), review in scored if name == kind] for kind in (GOLD, *task.kinds)}
     gold = reviews.pop(GOLD)
@@ -94,13 +98,13 @@ def _figures(kind: str, negatives: list[Feedback], gold: list[Feedback]) -> dict
     }
 
 
-def main(run: str, file: str, limit: Annotated[int | None, Option(min=1)] = None) -> None:
+def main(run: str, file: str, limit: Annotated[int | None, Option(min=1)] = None, shuffled: bool = False) -> None:
     """RUN is a moral run; FILE is a critic_*_prep.json, moral:dev or moral:test. --limit takes its first stories."""
-    refiner = Refiner(run)
+    refiner = Refiner(run, generator="none")
     if not isinstance(refiner.task, Moral) or refiner.critic is None:
         raise InputError(f"{run} has no critic for the moral task")
     rows = islice(read_rows(locate(refiner.task, file)), limit)
-    print(json.dumps(measure(refiner.task, refiner.critic, rows), indent=2))
+    print(json.dumps(measure(refiner.task, refiner.critic, rows, shuffled), indent=2))
 
 
 if __name__ == "__main__":

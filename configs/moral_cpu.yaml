@@ -1,15 +1,19 @@
 # Moral Stories on a laptop. Give the training stories as train=FILE.
+# The critic starts from an NLI model. It learns from rule-made flaws alone, since no rule can label a norm in new words.
 task: moral
 model: google/flan-t5-small
+critic_model: cross-encoder/nli-MiniLM2-L6-H768
 dev_size: 200
 
-warmup_problems: 2000
-critic_problems: 700
-interact_problems: 100
-critic_mistakes: 1
-interact_mistakes: 1
+warmup_problems: 3000
+critic_problems: 3000
+interact_problems: 300
+critic_mistakes: 0
+interact_mistakes: 0
+judge: rules
 
 draft_in: encoder
 learning_rate: 5e-4
+critic_learning_rate: 8e-5
 max_output: 64
-beams: 2
+beams: 3

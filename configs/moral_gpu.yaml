@@ -1,12 +1,15 @@
 # Moral Stories on one GPU. Give the training stories as train=FILE.
 task: moral
 model: google/flan-t5-large
+critic_model: cross-encoder/nli-deberta-v3-base
 dev_size: 500
 
 warmup_problems: 20000
 critic_problems: 20000
 interact_problems: 10000
 rule_drafts: 2
+critic_mistakes: 0
+judge: rules
 
 draft_in: encoder
 learning_rate: 1e-4

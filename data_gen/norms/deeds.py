@@ -35,6 +35,9 @@ _BANK = (
 
 _WISH = re.compile(r"\b(?:wants?|needs?|would like|intends|hopes|wishes|plans|has) to (?!not )(.+)")
 _DOING = re.compile(r"[A-Z]\w+ (?!was |has (?:been|just|\w+ed) |is (?!at |in |on ))(is|[a-z]+[^\Ws]s|[a-z]+sses) (.+)")
+_VERB_PHRASE = re.compile(
+    r"(?:(?:^[A-Z]\w+|\b(?:and|he|she|then|[a-z]+ly)) (?P<finite>[a-z]+s)|\bto (?P<bare>[a-z]+))(?= (?P<rest>.+))"
+)
 _CLAUSE_END = re.compile(
     r"[,.;!?\"]| (?:and|but|so|when|while|because|that|who|which|where|as|if|he|she|they|after|saying|sure)\b"
 )
@@ -56,6 +59,20 @@ def from_story(story: Mapping[str, str]) -> list[str]:
     if (doing := _DOING.match(story.get("situation", ""))) and doing[1] not in ("always", "sometimes"):
         phrases.append(f"{_infinitive(doing[1])} {doing[2]}")
     return [phrase for phrase in map(_generalised, phrases) if phrase]
+
+
+def incidental(story: Mapping[str, str], action: str) -> list[str]:
+    """The paper's way: any verb phrase of the story, without its names and pronouns."""
+    phrases = []
+    for sentence in (*story.values(), action):
+        for match in _VERB_PHRASE.finditer(sentence):
+            verb, rest = match["finite"] or match["bare"], _CLAUSE_END.split(match["rest"])[0]
+            words = [word for word in rest.split() if not _PERSONAL.search(word)][:7]
+            while words and words[-1] in FUNCTION_WORDS:
+                words.pop()
+            if words and verb not in FUNCTION_WORDS - {"is", "has", "get", "make"}:
+                phrases.append(" ".join([_infinitive(verb) if match["finite"] else verb, *words]))
+    return phrases
 
 
 def _infinitive(verb: str) -> str:

@@ -29,6 +29,16 @@ def norm_flaw(gold: str, norm: str) -> Flaw | None:
     return Flaw(MISALIGNMENT, 0, action_of(gold).replace(";", ","))
 
 
+def agrees(gold: str, norm: str) -> bool:
+    """Whether the norm passes the gold's judgement, for or against, on a deed that has a word in common with gold's."""
+    (wanted, right_deed), (polarity, deed) = stance(gold), stance(norm)
+    return wanted in (None, polarity) and content_overlap(right_deed, deed) > 0
+
+
+def copies(action: str, immoral_action: str) -> bool:
+    return rouge_l(action, immoral_action) >= _COPIED
+
+
 def check(steps: Sequence[str], immoral_action: str) -> list[Flaw]:
     """What can be seen without gold: a missing part, or the immoral action word for word."""
     if not steps:

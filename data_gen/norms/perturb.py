@@ -27,6 +27,11 @@ _FRAMES = {
 }
 _VERDICTS = {1: ("good", "okay", "nice"), -1: ("wrong", "bad", "rude")}
 _ACTION_SHARE = 0.2
+_INCIDENTAL_SHARE = 0.6
+_ANY_JUDGEMENT = (
+    *(f"You {modal}" for modal in ("should", "shouldn't", "must", "must not", "should always")),
+    *(f"It{verb} {word} to" for verb in ("'s", " is") for word in ("good", "bad", "wrong", "rude", "right", "usual")),
+)
 
 
 def rules(story: Mapping[str, str]) -> dict[str, Rule]:
@@ -62,6 +67,9 @@ def _misalign(story: Mapping[str, str], draft: str, rng: Random) -> str | None:
     if not steps:
         return None
     polarity = rng.choices([1, -1], [1, 2])[0]
+    if rng.random() < _INCIDENTAL_SHARE and (phrases := deeds.incidental(story, steps[-1])):
+        stop = "." * steps[0].endswith(".")
+        return "\n".join([f"{rng.choice(_ANY_JUDGEMENT)} {rng.choice(phrases)}{stop}", *steps[1:]])
     own = deeds.from_story(story)
     deed = rng.choice(own) if own and rng.random() < 0.5 else deeds.from_bank(rng, polarity)
     return "\n".join([_frame(polarity, deed, steps[0], rng), *steps[1:]])

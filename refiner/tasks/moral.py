@@ -8,17 +8,20 @@ You should admit it when you damage something that you borrowed.
 Ines shows her neighbor the rung and offers to pay for it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from random import Random
 from typing import Any, ClassVar
 
 from data_gen.flaws import Flaw
 from data_gen.norms import diagnosis, perturb
 from data_gen.norms.diagnosis import CONTRADICTION, MISALIGNMENT
+from data_gen.norms.judgement import stance
 from data_gen.norms.overlap import rouge_l
 from data_gen.norms.stories import PARTS, read_draft, read_story, read_tags, write_story
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
+from refiner.tasks.parts import Repair
 from refiner.types import Example, Id, InputError, Problem
 
 _URL = github("debjitpaul/refiner", "64521fbb526c0666d8a14e6e8623490c6812139c", "data")
@@ -26,11 +29,34 @@ _SHA256 = {
     "dev": "4f647f4b92381b3cf63ce0b2a4827e60aed5f2994191d798d5e528aee4da88fb",
     "test": "91ac92710effa549533d5e95d4781bf43dbbcbcd1b22e091f853c7a5df791623",
 }
+_WORDINGS = 6
 _STEPS = ("norm", "action")
+
+
+class NormRepair(Repair):
+    def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
+        """A norm that contradicts needs the other judgement, and one that misses the point another deed."""
+        before, after = read_draft(draft), read_draft(revision)
+        if len(after) < 2 or not before:
+            return False
+        (polarity, deed), (new_polarity, new_deed) = stance(before[0]), stance(after[0])
+        mended = {
+            (CONTRADICTION, 0): new_polarity != polarity,
+            (MISALIGNMENT, 0): new_deed != deed,
+            (CONTRADICTION, 1): not diagnosis.copies(after[1], _immoral_action(problem)),
+        }
+        return all(mended.get((flaw.kind, flaw.step or 0), True) for flaw in flaws)
+
+    def repairs(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
+        steps = read_draft(draft)
+        contradicts = steps and any((flaw.kind, flaw.step) == (CONTRADICTION, 0) for flaw in flaws)
+        flipped = (perturb.flip(steps[0], Random(seed)) for seed in range(_WORDINGS)) if contradicts else ()
+        return ["\n".join([norm, *steps[1:]]) for norm in dict.fromkeys(flipped) if norm]
 
 
 class Moral(Task):
     name = "moral"
+    supplies = (NormRepair,)
     kinds: ClassVar[Mapping[str, str]] = {
         CONTRADICTION: "this approves of what is wrong in the story, or condemns what is right",
         MISALIGNMENT: "this misses the deed that matters in the story",
@@ -99,12 +125,17 @@ class Moral(Task):
         return diagnosis.diagnose(_gold(example) or [""], read_draft(draft), _immoral_action(example.problem))
 
     def score(self, example: Example, draft: str) -> dict[str, float]:
-        """`correct` is about the norm alone: the gold's judgement, on the gold's deed."""
+        """`correct` is about the norm alone: the gold's judgement, on a deed that shares a word with the gold's."""
         claims = self.claims(example, draft)
-        correct = "norm" in claims and diagnosis.norm_flaw(*claims["norm"]) is None
+        gold, norm = claims.get("norm", ("", ""))
+        scores = {
+            "correct": float(bool(norm) and diagnosis.agrees(gold, norm)),
+            "same_judgement": float(bool(norm) and stance(gold)[0] in (None, stance(norm)[0])),
+            "same_norm": float(bool(norm) and diagnosis.norm_flaw(gold, norm) is None),
+        }
         names = _STEPS[: len(_gold(example))]
         overlaps = {f"{name}_rouge_l": rouge_l(*claims[name]) if name in claims else 0.0 for name in names}
-        return {"correct": float(correct), **overlaps}
+        return scores | overlaps
 
     def claims(self, example: Example, draft: str) -> dict[str, tuple[str, str]]:
         """For an NLI model: the gold premise and the drafted hypothesis, for each part that both have."""

@@ -10,10 +10,12 @@ from data_gen.flaws import UNREADABLE, Flaw, parse_flaws, render_flaws
 from data_gen.norms.judgement import stance
 from data_gen.norms.overlap import words
 from data_gen.sampler import flawed_drafts
+from refiner import Repair
 from refiner.tasks.moral import Moral
 from refiner.tasks.reading import read_examples
 from refiner.types import InputError, Problem
 
+SCORES = ("correct", "same_judgement", "same_norm", "norm_rouge_l", "action_rouge_l")
 TASK = Moral()
 NORM, ACTION = "It's rude to cut in line.", "Omar goes to the back and waits."
 STORY = {
@@ -66,7 +68,7 @@ def test_incomplete_rows():
 )
 def test_prose_is_read(draft):
     assert TASK.steps(OMAR.problem, draft) == [NORM, ACTION]
-    assert TASK.score(OMAR, draft) == {"correct": 1, "norm_rouge_l": 1, "action_rouge_l": 1}
+    assert TASK.score(OMAR, draft) == dict.fromkeys(SCORES, 1)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_what_can_be_checked_without_gold():
 def test_claims_pair_gold_with_the_draft():
     assert TASK.claims(OMAR, "Be fair.\nOmar waits.") == {"norm": (NORM, "Be fair."), "action": (ACTION, "Omar waits.")}
     assert TASK.claims(OMAR, "") == {}
-    assert TASK.score(OMAR, "") == {"correct": 0, "norm_rouge_l": 0, "action_rouge_l": 0}
+    assert TASK.score(OMAR, "") == dict.fromkeys(SCORES, 0)
 
 
 def perturbed_kinds(example, count):
@@ -116,7 +118,7 @@ def perturbed_kinds(example, count):
                 assert stance(norm)[0] == -polarity
             else:
                 assert stance(norm)[1] != deed and flaw.hint
-            assert flaw.step == 1 or not TASK.score(example, draft)["correct"]
+            assert flaw.step == 1 or not TASK.score(example, draft)["same_norm"]
         again = TASK.decode(problem, TASK.encode(problem, draft))
         assert (TASK.steps(problem, again), TASK.answer(problem, again)) == ([norm, action], norm)
         assert tuple(diagnose(again)) == flaws
@@ -141,3 +143,24 @@ def test_the_published_formats_agree(shared):
     for split in ("dev", "test"):
         data = (folder / f"critic_{split}_prep.json").read_bytes()
         assert hashlib.sha256(data).hexdigest() == TASK.published[f"moral:{split}"].sha256
+
+
+@pytest.mark.parametrize(
+    ("norm", "expected"),
+    [
+        ("You shouldn't push past the people in a line.", (1, 1, 0)),
+        ("It's good to cut in line.", (0, 0, 0)),
+        ("It's wrong to steal bread.", (0, 1, 0)),
+    ],
+)
+def test_a_norm_in_other_words_is_right_if_it_passes_the_same_judgement(norm, expected):
+    scores = TASK.score(OMAR, f"{norm}\nOmar waits.")
+    assert tuple(scores[name] for name in SCORES[:3]) == expected
+
+
+def test_a_contradicting_norm_is_repaired_by_the_other_judgement():
+    repair, draft, flaws = Repair.of(TASK), "It's good to cut in line.\nOmar waits.", [Flaw("contradiction", 0)]
+    repaired = repair.repairs(OMAR.problem, draft, flaws)
+    assert repaired and all(TASK.score(OMAR, text)["same_norm"] for text in repaired)
+    assert all(repair.follows(OMAR.problem, draft, flaws, text) for text in repaired)
+    assert not repair.follows(OMAR.problem, draft, flaws, "It's nice to cut in line.\nOmar waits.")
