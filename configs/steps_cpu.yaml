@@ -3,6 +3,8 @@
 task: steps
 model: google/flan-t5-small
 
+# The warm-up leaves some rows unseen, so that the generator makes real mistakes for the critic to learn from.
+warmup_share: 0.7
 warmup_problems: 3000
 critic_problems: 1500
 interact_problems: 600
@@ -10,3 +12,4 @@ interact_problems: 600
 learning_rate: 5e-4
 batch_size: 8
 max_output: 160
+critic_beams: 4

@@ -6,6 +6,7 @@ from functools import partial
 from random import Random
 
 from data_gen.flaws import Flaw
+from data_gen.free_text.carrying import carried, numbers_written
 from data_gen.free_text.splitting import answer_line, stated_answer
 from data_gen.sampler import Rule
 
@@ -18,7 +19,7 @@ _FILLER = re.compile(
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 
 
-def wording_rules(question: str) -> Mapping[str, Rule]:
+def wording_rules(question: str, is_right: Callable[[str], bool]) -> Mapping[str, Rule]:
     mistakes = {
         "wrong_step": _alter,
         "missing_step": _drop,
@@ -26,7 +27,7 @@ def wording_rules(question: str) -> Mapping[str, Rule]:
         "wrong_order": _swap,
         "wrong_answer": _wrong_answer,
     }
-    return {kind: partial(_apply, mistake, question) for kind, mistake in mistakes.items()}
+    return {kind: partial(_apply, mistake, question, is_right) for kind, mistake in mistakes.items()}
 
 
 def wording_flaw(question: str, gold: Sequence[str], steps: Sequence[str], correct: bool) -> Flaw | None:
@@ -48,19 +49,46 @@ def wording_flaw(question: str, gold: Sequence[str], steps: Sequence[str], corre
 
 
 def _apply(
-    mistake: Callable[[str, list[str], int, Random], list[str] | None], question: str, draft: str, rng: Random
+    mistake: Callable[[str, list[str], int, Random], list[str] | None],
+    question: str,
+    is_right: Callable[[str], bool],
+    draft: str,
+    rng: Random,
 ) -> str | None:
+    """A mistake that leaves the answer right is given up: a critic would learn to send right answers back."""
     steps = draft.splitlines()
     changed = mistake(question, steps, rng.randrange(len(steps) - 1), rng) if len(steps) > 1 else None
-    return "\n".join(changed) if changed and changed != steps else None
+    if not changed or changed == steps:
+        return None
+    if changed[-1] == steps[-1]:
+        changed = _concluded(changed, from_last_step=changed[-2:-1] != steps[-2:-1])
+    return "\n".join(changed) if changed and not is_right(changed[-1]) else None
+
+
+def _concluded(steps: list[str], from_last_step: bool) -> list[str] | None:
+    """With the answer that a writer of these steps would give: the opposite one, or what the last step comes to."""
+    answer = stated_answer(steps[-1]) or ""
+    if opposite := _OPPOSITES.get(answer.lower()):
+        return [*steps[:-1], answer_line(opposite.capitalize() if answer.istitle() else opposite)]
+    if not from_last_step or len(steps) < 2:
+        return None
+    if (mine := numbers_written(answer)) and (theirs := numbers_written(steps[-2])):
+        return carried("", steps, len(steps) - 1, mine[0], theirs[-1])
+    alike = [term for term in _terms(steps[-2]) if term.isalpha() and term.istitle() == answer.istitle()]
+    return [*steps[:-1], answer_line(alike[-1])] if alike and not mine else None
 
 
 def _drop(question: str, steps: list[str], at: int, rng: Random) -> list[str]:
+    """The later steps go on from the number that the dropped one began with."""
+    numbers = numbers_written(steps[at])
+    if at + 2 < len(steps) and len(numbers) > 1:
+        steps = carried(question, steps, at, numbers[-1], numbers[0])
     return steps[:at] + steps[at + 1 :]
 
 
 def _repeat(question: str, steps: list[str], at: int, rng: Random) -> list[str]:
-    return steps[: at + 1] + steps[at:]
+    """The writer goes round in a circle, and stops there."""
+    return [*steps[: at + 1], steps[at], steps[-1]]
 
 
 def _swap(question: str, steps: list[str], at: int, rng: Random) -> list[str] | None:
@@ -71,9 +99,15 @@ def _swap(question: str, steps: list[str], at: int, rng: Random) -> list[str] | 
 
 def _alter(question: str, steps: list[str], at: int, rng: Random) -> list[str] | None:
     """One term becomes another, here, in the later steps and in the answer."""
+    numbers = [number for number in numbers_written(steps[at]) if number != 1]
+    if numbers and numbers_written(steps[-1]):
+        value = rng.choice(numbers)
+        near = [value + step for step in (-2, -1, 1, 2)] if value % 10 else [value * 10, value / 10]
+        others = [other for other in numbers_written("\n".join([question, *steps[:at]])) if other not in (1, value)]
+        return carried(question, steps, at, value, rng.choice([other for other in near + others if other > 0] or near))
     terms = _terms(steps[at])
     terms = [term for term in terms if term in _terms(*steps[at + 1 :])] or terms
-    old = rng.choice(terms) if terms else ""
+    old = rng.choice([term for term in terms if term in _terms(steps[-1])] or terms) if terms else ""
     new = _other(old, _terms(question, *steps), rng) if old else None
     if new is None:
         return None
@@ -82,6 +116,9 @@ def _alter(question: str, steps: list[str], at: int, rng: Random) -> list[str] |
 
 def _wrong_answer(question: str, steps: list[str], at: int, rng: Random) -> list[str] | None:
     old = stated_answer(steps[-1]) or ""
+    if mine := numbers_written(old):
+        others = [value for value in numbers_written("\n".join(steps[:-1])) if value not in (1, mine[0])]
+        return carried("", steps, len(steps) - 1, mine[0], rng.choice(others or [mine[0] + 1]))
     new = _OPPOSITES.get(old.lower()) or _other(old, _terms(question, *steps), rng)
     return None if new is None else [*steps[:-1], answer_line(new.capitalize() if old.istitle() else new)]
 

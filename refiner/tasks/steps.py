@@ -108,7 +108,9 @@ class Steps(Task):
         return miscalculations(self.steps(problem, draft)) or super().check(problem, draft)
 
     def rules(self, example: Example) -> Mapping[str, Rule]:
-        return (arithmetic_rules if self._calculates(example) else wording_rules)(example.problem.question)
+        if self._calculates(example):
+            return arithmetic_rules(example.problem.question)
+        return wording_rules(example.problem.question, lambda answer: bool(self.score(example, answer)["correct"]))
 
     def diagnose(self, example: Example, draft: str) -> list[Flaw]:
         problem, correct = example.problem, bool(self.score(example, draft)["correct"])
@@ -135,11 +137,17 @@ class Steps(Task):
     def _calculates(self, example: Example) -> bool:
         """Whether the solution is arithmetic, so that mistakes can be worked through to the answer."""
         worked = any(found.result for step in _gold(example) for found in find_calculations(step))
-        return worked and not isinstance(example.answer, str)
+        return worked and (not isinstance(example.answer, str) or _amount(example.answer) is not None)
 
 
 def _gold(example: Example) -> list[str]:
     return (example.steps or "").splitlines()
+
+
+def _amount(answer: str) -> Fraction | None:
+    """The number of an answer such as `3,000 m`."""
+    match = re.fullmatch(r"(\S*\d) ?[^\W\d][^\d]{0,30}", answer)
+    return parse_number(match[1]) if match else None
 
 
 def _plain(text: str) -> str:
