@@ -1,6 +1,6 @@
 """Our speed beside the baselines', on the same problems: python -m benchmarks.speed [PART ...]
 
-The parts are training, inference, endpoint and streaming; all by default. Run it on an otherwise idle machine.
+The parts are training, inference, frozen, endpoint and streaming; all by default. Run it on an idle machine.
 """
 
 import argparse
@@ -9,11 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import inference, throughput, training
+from benchmarks.speed import frozen, inference, throughput, training
 from benchmarks.speed.measuring import apart, matmul_rate, write_problems
 from refiner import InputError, train
 
-PARTS = ("training", "inference", "endpoint", "streaming")
+PARTS = ("training", "inference", "frozen", "endpoint", "streaming")
 _SMALL = {"d_model": 512, "d_kv": 64, "d_ff": 1024, "num_layers": 8, "num_heads": 6, "vocab_size": 32128}
 
 
@@ -39,6 +39,7 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> None:
     tables = {
         "training": lambda: training.table(settings | {"train": arguments.train}, scratch, peak),
         "inference": lambda: inference.table(run, arguments.input or write_problems(scratch, 1000), scratch, peak),
+        "frozen": lambda: frozen.table(arguments.model, scratch),
         "endpoint": throughput.endpoint_table,
         "streaming": lambda: throughput.streaming_table(run, scratch),
     }
@@ -53,6 +54,7 @@ def main() -> None:
     parser.add_argument("--run", type=Path, help="a word problem run; by default the demo's, trained if need be")
     parser.add_argument("--train", help="solved word problems to train on; by default generated ones")
     parser.add_argument("--input", help="solved word problems to refine; by default generated ones")
+    parser.add_argument("--model", default=frozen.MODEL, help="a frozen chat model")
     parser.add_argument("--gpu", action="store_true", help="skip without a GPU, and build the T5 from a config")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
