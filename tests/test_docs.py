@@ -22,7 +22,7 @@ def test_a_command_has_known_flags_and_settings(words):
     command = typer.main.get_command(app).commands[words[0]]
     assert {word for word in words if word.startswith("--")} <= {flag for p in command.params for flag in p.opts}
     if words[0] == "train":
-        assert words[1] in [*presets(), "CONFIG"]
+        assert words[1] in [*presets(), "CONFIG"] or (ROOT / words[1]).is_file()
         load_config("demo", parse_overrides(word for word in words if "=" in word))
 
 

@@ -1,7 +1,8 @@
 """The manual's `refiner` commands and Python snippets run, page by page and in order.
 
 Tiny models, a few problems and a loopback endpoint stand in for the real ones. `refiner review` serves until it is
-stopped, so `review/test_page.py` runs it instead. `refiner serve` runs beside the rest of its page, on any free port.
+stopped, so `review/test_page.py` runs it instead, as `cli/test_reproduce.py` does `refiner reproduce`.
+`refiner serve` runs beside the rest of its page, on any free port.
 """
 
 import csv
@@ -55,11 +56,16 @@ def stand_ins(tiny, tiny_run, mock, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", mock.url)
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     mock.respond = reply
-    monkeypatch.setattr("refiner.training.load_config", lambda preset, given: load_config(preset, given | tiny))
+    encoder = {"FacebookAI/roberta-base": save_bert(tmp_path / "bert")}
+
+    def small(preset, given):
+        named = {"critic_model": encoder["FacebookAI/roberta-base"]} if load_config(preset, {}).critic_model else {}
+        return load_config(preset, given | tiny | named | {"worked_drafts": 0})
+
+    monkeypatch.setattr("refiner.training.load_config", small)
     shutil.copytree(ROOT / "examples", "examples")
     for run in ("runs/demo", "runs/mwp"):
         shutil.copytree(tiny_run, run)
-    encoder = {"FacebookAI/roberta-base": save_bert(tmp_path / "bert")}
     return encoder | {
         "RUN": "runs/demo",
         "CONFIG": "demo",
@@ -78,7 +84,7 @@ def test_a_page_runs(page, stand_ins, servers, cli, monkeypatch, request):
     if "refiner push" in "".join(text for _, text in snippets(page)):
         request.getfixturevalue("hub")
     for language, text in snippets(page):
-        if text.startswith("refiner review"):
+        if text.startswith(("refiner review", "refiner reproduce")):
             continue
         for name, stand_in in stand_ins.items():
             text = re.sub(rf"\b{name}\b", str(stand_in), text)
@@ -87,7 +93,8 @@ def test_a_page_runs(page, stand_ins, servers, cli, monkeypatch, request):
         for name in FILES:
             save(name, rows)
         published = save("published.jsonl", rows)
-        monkeypatch.setattr("refiner.tasks.reading.fetch", lambda _, path=published: path)
+        files = published, save("worked.jsonl", rows_of("gsm8k"))
+        monkeypatch.setattr("refiner.tasks.reading.fetch", lambda one, files=files: files["school-math" in one.url])
         for name in DRAFTS:
             save(name, [{"id": n, "completion": row.get("steps") if n % 2 else "7"} for n, row in enumerate(rows)])
         monkeypatch.setattr("sys.stdin", io.StringIO("0 operator\n\n\n" * len(rows)))
