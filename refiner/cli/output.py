@@ -120,7 +120,7 @@ def _turn_lines(task: Task, problem: Problem, turn: Turn) -> Iterator[tuple[str,
         yield turn.text.strip(), "dim"
     scores = dict(enumerate(feedback.step_scores or ())) if feedback else {}
     for index, step in enumerate(turn.steps):
-        suspect = scores.get(index, 0) >= _SUSPECT
+        suspect = scores.get(index, 0) >= _SUSPECT and len(scores) > 1
         label = f"{index + 1}." if scores else f"#{index} "  # The words that come with step scores count from 1.
         yield f"{label} {step}" + (f"   <- {scores[index]:.0%} likely the first flaw" if suspect else ""), ""
     if turn.cut_off:

@@ -9,13 +9,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from refiner.critics.novelty import Familiar
+from refiner.critics.novelty import NOVELTIES, Familiar
 from refiner.files import read_versioned, write_atomic
 from refiner.types import InputError
 
 FORMAT = 3
 _FEWEST_DRAFTS = 5
 """Right drafts, and wrong ones, that a calibration needs."""
+_NOVELTY_SCALE = 5
+"""A share from 0 to 1 is stretched to the range of a log-odds, or the fit's penalty would shrink its weight."""
 
 Features = Mapping[str, float]
 """What speaks against a draft, by name: the higher, the more likely it is wrong. `verdict` is a log-odds."""
@@ -78,7 +80,8 @@ def enough_to_calibrate(wrong: Sequence[bool]) -> bool:
 
 
 def fit(first: Sequence[Labelled], others: Sequence[Labelled], false_positive_rate: float) -> Calibration:
-    """All drafts weigh the features against each other. First drafts, which a user's report is on, set the scale.
+    """All drafts weigh the features against each other. First drafts, which a user's report is on, set the scale,
+    and the weight of a problem's novelty.
 
     `others` stand for revisions, and may be empty.
     """
@@ -88,13 +91,15 @@ def fit(first: Sequence[Labelled], others: Sequence[Labelled], false_positive_ra
     calibration = Calibration()
     if enough_to_calibrate([wrong for _, wrong in first]):
         names = list(first[0][0])
-        mix = np.eye(len(names))
+        novel = np.array([name in NOVELTIES for name in names])
+        mix, added = np.eye(len(names))[:, ~novel], np.eye(len(names))[:, novel] * _NOVELTY_SCALE
         for drafts in ([*first, *others], first):
             table = np.array([[features[name] for name in names] for features, _ in drafts])
             model = LogisticRegression().fit(table @ mix, [wrong for _, wrong in drafts])
             # A feature that seems to speak for the draft is noise: it would turn the critic's ranking upside down.
-            mix = (mix @ model.coef_[0].clip(min=1e-3))[:, None]
-        calibration = Calibration(dict(zip(names, mix[:, 0].tolist(), strict=True)), float(model.intercept_[0]))
+            weights = mix @ model.coef_[0].clip(min=1e-3)
+            mix = np.column_stack([weights, added])
+        calibration = Calibration(dict(zip(names, weights.tolist(), strict=True)), float(model.intercept_[0]))
     else:
         log.warning(
             "calibration needs %d right and %d wrong drafts; p_wrong is the critic's raw verdict", *[_FEWEST_DRAFTS] * 2

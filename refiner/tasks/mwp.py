@@ -26,9 +26,10 @@ from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
 from refiner.tasks.gold import gold_number
 from refiner.tasks.mwp_parts import EquationAugmentation, EquationNotation, EquationRepair, gold_program, solved_stories
-from refiner.types import Answer, Example, Flaw, Id, InputError, Problem
+from refiner.types import Answer, Example, Feedback, Flaw, Id, InputError, Problem
 
 _SVAMP = ("arkilpatel/SVAMP", "689d7ccac74b9983a2ac7cc3b264f441b99e7c53")
+_REPLACE = "another_calculation_is_needed_in_its_place"
 _GOLD = ("equation", "linear_formula", "steps")
 
 
@@ -108,6 +109,15 @@ class MathWordProblems(Task):
     def check(self, problem: Problem, draft: str) -> list[Flaw]:
         solution = read_solution(problem.question, draft)
         return solution.on_shown_steps(drafts.check(problem.question, solution))
+
+    def explain(self, problem: Problem, draft: str, feedback: Feedback) -> str:
+        """A step that is not needed, just where one is missing, is one flaw to a reader."""
+        extra = {flaw.step for flaw in feedback.flaws if flaw.kind == "extra_step"}
+        both = {flaw.step for flaw in feedback.flaws if flaw.kind == "missing_step"} & extra
+        if not both or feedback.text != Feedback.of(feedback.flaws).text:
+            return super().explain(problem, draft, feedback)
+        flaws = (Flaw(_REPLACE, flaw.step) if flaw.step in both else flaw for flaw in feedback.flaws)
+        return super().explain(problem, draft, Feedback.of(list(dict.fromkeys(flaws))))
 
     def rules(self, example: Example) -> Mapping[str, Rule]:
         return rules(len(numbers_in(example.problem.question)))

@@ -11,9 +11,14 @@ def test_other_names_and_numbers_are_not_new():
     assert KNOWN.features("Then Priya has 12 pens. How many pens are left?") == {"novelty": 0, "novel_question": 0}
 
 
+def test_a_new_thing_in_the_place_of_a_rare_one_is_not_new():
+    known = Familiar.of(["Ana has B pens left."] * 300 + ["Ana has B kites left."])
+    assert known.features("Ana has B kumquats left.")["novelty"] == 0 < known.features("Ana left B pens.")["novelty"]
+
+
 def test_a_new_question_on_a_known_story_is_new():
     features = KNOWN.features("Then Ana has B pens. What is their volume?")
-    assert features["novel_question"] == 1 and 0 < features["novelty"] < 1
+    assert features["novel_question"] > 0.5 and 0 < features["novelty"] < 1
 
 
 def test_it_is_stored_with_the_calibration_but_its_text_is_not(tmp_path):

@@ -188,3 +188,12 @@ def test_flaws_in_prose_are_located_and_repaired_by_written_calculation():
     assert task.diagnose(example, draft) == [Flaw("wrong_operator", 0)]
     repairs = Repair.of(task).repairs(example.problem, draft, [Flaw("wrong_operator", 0)])
     assert {8, 52} <= {task.answer(example.problem, repair) for repair in repairs}
+
+
+def test_a_step_to_be_replaced_is_explained_once():
+    task = load_task("mwp")
+    problem = task.read_question(0, {"question": "Dinner was $64. How much is a 15% tip?"})
+    feedback = Feedback.of([Flaw("missing_step", 0), Flaw("extra_step", 0)])
+    assert (
+        task.explain(problem, "64 * 15", feedback) == 'In "64 * 15 = 960", another calculation is needed in its place.'
+    )

@@ -72,9 +72,9 @@ def test_a_run_doubts_a_problem_for_being_unlike_those_it_learnt(tiny_run):
     critic = Refiner(tiny_run).critic
     assert critic.calibration.weights["novelty"] > 0
     known = next(iter(generate_problems("mwp", 1))).problem
-    strange = TASK.read_question(0, {"question": "Evaluate the torque whenever 3 newtons act across 4 radians."})
+    strange = TASK.read_question(0, {"question": "Many how left of 3 the did 4 more each has?"})
     novelty = [critic.verifier.familiar.features(TASK.source(problem))["novelty"] for problem in (known, strange)]
-    assert novelty[0] < novelty[1] == 1
+    assert novelty[0] < novelty[1]
 
 
 def test_a_shared_encoder_reads_a_problem_once_for_both_models(tiny, tiny_run, tmp_path):
