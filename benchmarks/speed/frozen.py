@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.util import find_spec
-from itertools import islice
-from os.path import commonprefix
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +65,7 @@ def by_ctranslate2(name: str, kind: str, scratch: Path) -> Timed:
     generator = ctranslate2.Generator(folder, "auto", compute_type=kind, intra_threads=torch.get_num_threads())
     tokenizer, meter = AutoTokenizer.from_pretrained(name), Meter(_PROBLEMS)
     prompts = list(map(tokenizer.convert_ids_to_tokens, _prompts(tokenizer)))
-    shared = commonprefix(prompts)
+    shared = [same[0] for same in takewhile(lambda column: len(set(column)) == 1, zip(*prompts, strict=False))]
     meter.start()
     results = generator.generate_batch(
         [prompt[len(shared) :] for prompt in prompts],

@@ -29,7 +29,8 @@ class Familiar:
         counts = Counter(word for words in problems for word in set(words))
         common = {word for word, count in counts.items() if count >= _COMMON * len(problems)}
         for phrase in common.union(*(_pairs(words, common.__contains__) for words in problems)):
-            bits[(place := _place(phrase)) // 8] |= 1 << place % 8
+            byte, bit = divmod(_place(phrase), 8)
+            bits[byte] |= 1 << bit
         return cls(bytes(bits))
 
     @classmethod
