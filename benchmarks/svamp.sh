@@ -47,18 +47,12 @@ row "" trained-1 --critic trained --turns 1
 row "" trained-1-blanked --critic trained --turns 1 --blank-feedback
 table trained-1 trained-1-blanked
 
-# A second seed, with the best control again, and ablations of its generator's training.
+# A second seed, with the best control again.
 train -seed-1 seed=1
 both seed-1
 longer -seed-1
 both seed-1-longer
 table seed-1 seed-1-longer-checks
-train -no-feedback seed=1 "start_from=$run-seed-1" stages=interact,calibrate feedback=none
-train -no-exploration seed=1 "start_from=$run-seed-1" stages=interact,calibrate interact_mistakes=0
-for name in no-feedback no-exploration; do
-  row "-$name" "$name" --critic trained
-done
-table seed-1 no-feedback no-exploration
 
 # The training file alone, and the larger model.
 train -file generated_share=0 warmup_problems=5250 critic_problems=2000 interact_problems=750

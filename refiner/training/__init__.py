@@ -17,8 +17,6 @@ _FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
     "demo": {"unfamiliar_size": 0},
     "mwp_cpu": {"false_positive_rate": 0.3},
     "mwp_gpu": {"false_positive_rate": 0.3},
-    "snlr_cpu": {"judge": "answer"},
-    "snlr_gpu": {"judge": "answer"},
     "moral_cpu": {
         "critic_model": None,
         "critic_learning_rate": None,

@@ -169,7 +169,7 @@ def test_a_draft_is_contrasted_with_a_candidate_step_by_step(draft, flaws):
 
 
 def test_a_run_refuses_a_puzzle_outside_the_format_and_shows_the_form(tiny, tmp_path):
-    run = train("snlr_cpu", tmp_path / "run", **tiny, train=None, dev=None, generated_share=1)
+    run = train("snlr_cpu", tmp_path / "run", **tiny, train=None, dev=None, generated_share=1, judge="steps")
     question = "All men are mortal. Socrates is a man. Is he mortal?"
     trace = Refiner(run).solve(question)
     assert (trace.answer, trace.unsure) == (None, True) and "If a person is small" in trace.notes[0]
