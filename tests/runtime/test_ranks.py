@@ -38,6 +38,8 @@ def on_two_ranks(script, *arguments, config=None):
     environment = os.environ | {
         "CUDA_VISIBLE_DEVICES": "",
         "OMP_NUM_THREADS": "1",
+        "PYTHONSAFEPATH": "1",  # Beside a script in tests/, tests/data_gen would hide the package.
+        "PYTHONPATH": str(ROOT),
         "GLOO_SOCKET_IFNAME": socket.if_indextoname(1),
     }
     command = [*launch, "--", ROOT / script, *map(str, arguments)]

@@ -6,6 +6,7 @@ from safetensors.torch import load_file
 
 from refiner import InputError, Refiner, generate_problems, train
 from refiner.files import lock
+from refiner.models.examples import Prompt
 from refiner.runs import Run
 from refiner.tasks import load_task
 
@@ -62,7 +63,8 @@ def test_reflections_are_learnt_and_cost_nothing_at_inference(tiny, tmp_path):
     stopped = refiner.solve(QUESTION)
     refiner.generator.model.stops.pop()
     running_on = refiner.solve(QUESTION)
-    assert "Reflection" in running_on.turns[0].text
+    [[output]] = refiner.generator.model.generate([Prompt(refiner.task.source(stopped.problem))])
+    assert "Reflection" in output.text
     assert stopped.answer is not None
     assert stopped.cost.output_tokens == 2 * len(stopped.turns[0].steps) + 2 < running_on.cost.output_tokens
 
