@@ -14,6 +14,6 @@ judge: rules
 
 draft_in: encoder
 learning_rate: 5e-4
-critic_learning_rate: 8e-5
+critic_learning_rate: 6e-5
 max_output: 64
 beams: 3

@@ -86,6 +86,7 @@ class Config(Tuning):
     warmup_problems: PositiveInt = 4000
     warmup_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     reflections: str | None = None
+    reflection_weight: PositiveFloat | None = 0.5
 
     critic_kind: Literal["solver", "fitted"] = "solver"
     real_drafts: str | None = None

@@ -86,6 +86,7 @@ class Run:
         verifier = Verifier(
             task, model, config.draft_in, config.critic_beams, calibration.format > 1, config.judge == "steps"
         )
+        verifier.claims = settings.get("claims", False)
         return TrainedCritic(verifier, settings["located"], settings["whole"], calibration)
 
     def critics_own_solution(self, task: Task) -> "CriticsOwnSolution":
@@ -94,7 +95,7 @@ class Run:
         critic = self.critic(task)
         if not (isinstance(critic, TrainedCritic) and critic.verifier.beams and critic.verifier.weighs):
             raise InputError(f"the critic of {self.path} finds no solutions of its own: that takes critic_beams")
-        return CriticsOwnSolution(critic.verifier.candidates)
+        return CriticsOwnSolution(task, critic.verifier.candidates)
 
     def fitted_critic(self, task: Task, calibrated: bool = True) -> FittedCritic:
         raw = Calibration({"verdict" if task.arithmetic else "text": 1.0})
@@ -110,7 +111,9 @@ class Run:
 
         from refiner.models.backbones import load_trainable
 
-        return load_trainable(folder, config.max_input, config.max_output, self.precision, self._bases)
+        return load_trainable(
+            folder, config.max_input, config.max_output, self.precision, self._bases, config.share_encoder
+        )
 
     def _finished(self, part: str) -> Path:
         if not self.has(part):

@@ -69,7 +69,7 @@ def problems_from(question: str, solution: str, answer: Fraction, rng: Random) -
 
 def _calculations(solution: str) -> Iterator[_Calculation]:
     for line in (sentence for text in solution.splitlines() for sentence in _SENTENCES.split(text)):
-        plain, notes = ANNOTATION.sub("", line), " ; ".join(re.findall(r"<<([^<>]*)>>", line))
+        plain, notes = ANNOTATION.sub("", line), " ; ".join(ANNOTATION.findall(line))
         written = [one for one in find_calculations(plain) if one.program and one.value is not None and not one.wrong]
         noted = [one for one in find_calculations(notes) if one.program and one.value is not None]
         for one in written if len(written) >= len(noted) else noted:

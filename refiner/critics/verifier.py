@@ -37,7 +37,8 @@ class Verifier:
     """Each candidate, a solution by the critic's own model, counts as far as its verdict trusts it.
 
     `weighs` is off for a calibration of format 1, which was fitted to their bare likelihoods. With `by_steps`, two
-    drafts agree only if their steps do, and not whenever their answers do.
+    drafts agree only if their steps do, and not whenever their answers do. `claims` is on for an encoder that learnt
+    from the task's `Notation.claim`.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Verifier:
     ) -> None:
         self.task, self.model, self.weighs, self.by_steps = task, model, weighs, by_steps
         self.familiar: Familiar | None = None
+        self.claims = False
         self.draft_in: DraftIn = draft_in if model.solves else "encoder"
         self.beams = beams * model.solves
         self.notation = Notation.of(task)
@@ -92,8 +94,7 @@ class Verifier:
         return best
 
     def prompt(self, trace: Trace) -> Prompt:
-        evidence = self.notation.evidence(trace.problem, trace.turns[-1].text)
-        return review_prompt(self.notation.source(trace.problem), self._encoded(trace), evidence, self.draft_in)
+        return verdict_prompt(self.notation, trace.problem, trace.turns[-1].text, self.draft_in, self.claims)
 
     def _agree(self, problem: Problem, reading: _Reading, draft: str, answer: Answer | None) -> bool:
         if self.by_steps:
@@ -161,6 +162,14 @@ class Verifier:
 
     def _encoded(self, trace: Trace) -> str:
         return self.notation.encode(trace.problem, trace.turns[-1].text)
+
+
+def verdict_prompt(notation: Notation, problem: Problem, draft: str, draft_in: DraftIn, claims: bool) -> Prompt:
+    if claims and (claim := notation.claim(problem, draft)):
+        premise, hypothesis, case = claim
+        return Prompt(premise, hypothesis, prefix=case)
+    evidence = notation.evidence(problem, draft)
+    return review_prompt(notation.source(problem), notation.encode(problem, draft), evidence, draft_in)
 
 
 def _same(first: Answer | None, second: Answer | None) -> bool:

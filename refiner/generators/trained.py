@@ -100,12 +100,16 @@ class TrainedGenerator:
 class CriticsOwnSolution:
     """The control for the loop: the best solution that the critic finds as a solver, and no revision."""
 
-    def __init__(self, solve: Callable[[Sequence[Trace]], list[str | None]]) -> None:
-        self.solve = solve
+    def __init__(self, task: Task, solve: Callable[[Sequence[Trace]], list[str | None]]) -> None:
+        self.notation, self.solve = Notation.of(task), solve
 
-    def propose(self, traces: Sequence[Trace]) -> list[Draft | None]:
-        found = iter(self.solve([trace for trace in traces if not trace.turns]))
-        return [None if trace.turns else Draft(next(found) or "") for trace in traces]
+    def propose(self, traces: Sequence[Trace]) -> list[Draft | NoDraft | None]:
+        pairs = [(trace, self.notation.refusal(trace.problem)) for trace in traces]
+        found = iter(self.solve([trace for trace, refusal in pairs if not (trace.turns or refusal)]))
+        return [
+            None if trace.turns else NoDraft(refusal) if refusal else Draft(next(found) or "")
+            for trace, refusal in pairs
+        ]
 
 
 def _flaws(trace: Trace) -> Sequence[Flaw]:

@@ -60,9 +60,10 @@ def load_trainable(
     max_output: int,
     precision: Precision = "auto",
     bases: MutableMapping[str, Any] | None = None,
+    share_encoder: bool = False,
 ) -> TrainableModel:
-    """Adapters that are given the same `bases` share one copy of their base model, unless it is to be rounded; and
-    models with the same encoder share its pass over a problem.
+    """Adapters that are given the same `bases` share one copy of their base model, unless it is to be rounded. With
+    `share_encoder`, models with the same encoder share its pass over a problem.
     """
     backbone, device, base = backbone_of(folder), best_device(), base_of(folder)
     precision = backbone.precision_for(read_config(folder), device, precision)
@@ -74,7 +75,7 @@ def load_trainable(
     else:
         shared = bases[base] = bases.get(base) or SharedBase(load_model(base, dtype)[0])
         model, tokenizer, turn = shared.model, load_tokenizer(folder), shared.add(folder)
-    key = fingerprint(model) if backbone is Seq2Seq and base == str(folder) else None
+    key = fingerprint(model) if share_encoder and backbone is Seq2Seq and base == str(folder) else None
     loaded = backbone(model.to(device), tokenizer, read_settings(folder), max_input, max_output, precision, turn)
     if key and bases is not None and isinstance(loaded, Seq2Seq):
         loaded.encoder = bases.setdefault(key, loaded.encoder)

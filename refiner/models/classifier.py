@@ -1,9 +1,11 @@
 """An encoder as a critic's `TrainableModel`: a classifier whose labels are all that the critic may say.
 
 They are texts such as `right` and `wrong #1 wrong operator`. The probability of any text is that of all the labels that
-begin with it, so a draft that is only known to be wrong teaches no step.
+begin with it, so a draft that is only known to be wrong teaches no step. A prompt's prefix opens its labels, and the
+model does not read it: `for right` and `against right` are two outputs, and each competes only within its own case.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,7 +18,8 @@ from refiner.models.trainable import Output
 
 
 def labels_for(examples: Iterable[TrainingExample]) -> list[str]:
-    return sorted({RIGHT, WRONG, *(_label(example.prompt, example.target) for example in examples)})
+    said = (_label(e.prompt, text) for e in examples for text in (RIGHT, WRONG, e.target))
+    return sorted({RIGHT, WRONG, *said})
 
 
 def _label(prompt: Prompt, text: str) -> str:
@@ -51,7 +54,8 @@ class ClassifierTokens(Tokens):
 
     def rows(self, examples: Sequence[TrainingExample]) -> list[Row]:
         """A critic that is trained further keeps its labels. A flaw that is new to it only teaches `wrong`."""
-        indices = (self.indices.get(_label(e.prompt, e.target), self.indices[WRONG]) for e in examples)
+        labels = ((_label(e.prompt, e.target), _label(e.prompt, WRONG), WRONG) for e in examples)
+        indices = (next(self.indices[label] for label in mine if label in self.indices) for mine in labels)
         return [Row(self.source(e.prompt), (((index,), 0),)) for e, index in zip(examples, indices, strict=True)]
 
     def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
@@ -62,6 +66,8 @@ class ClassifierHead:
     def __init__(self, model: Any, vocabulary: None) -> None:
         self.labels = _labels(model.config)
         self.covered = torch.tensor([_beginning_with(label, self.labels) for label in self.labels])
+        cases = [re.split(rf"\b(?:{RIGHT}|{WRONG})\b", label)[0] for label in self.labels]
+        self.rivals = torch.tensor([[case == other for other in cases] for case in cases])
 
     def table(self, model: Any, batch: dict[str, Any]) -> Any:
         """The log-probability of each label, for each row."""
@@ -70,8 +76,12 @@ class ClassifierHead:
     def log_probabilities(self, model: Any, batch: dict[str, Any]) -> Any:
         labels = batch["labels"][:, 0]
         counted = labels != IGNORED
-        covered = self.covered.to(labels.device)[labels[counted]]
-        return self.table(model, batch)[counted].masked_fill(~covered, -torch.inf).logsumexp(1)
+        table = self.table(model, batch)[counted]
+        covered, rivals = (
+            table.masked_fill(~mask.to(labels.device)[labels[counted]], -torch.inf).logsumexp(1)
+            for mask in (self.covered, self.rivals)
+        )
+        return covered - rivals
 
 
 class Classifier(Backbone):

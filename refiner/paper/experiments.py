@@ -113,6 +113,9 @@ class Plan:
             trained = list(Refiner(run, critic="trained", turns=1).refine(problems))
             oracle = list(Refiner(run, critic="oracle", gold=self.examples, turns=3).refine(problems))
             by_seed.append([self._means(trained, first=True), self._means(trained), self._means(oracle)])
+            for measure in EXPERIMENTS[self.name].measures:
+                figures = (f"{column} {m[measure.key]:.1f}" for column, m in zip(COLUMNS, by_seed[-1], strict=True))
+                log.info("%s, seed %d, %s: %s", self.name, seed, measure.label, ", ".join(figures))
         return [
             Result(self.name, measure, len(problems), [tuple(m[measure.key] for m in means) for means in by_seed])
             for measure in EXPERIMENTS[self.name].measures

@@ -21,7 +21,7 @@ from data_gen.norms.stories import PARTS, read_draft, read_story, read_tags, wri
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
-from refiner.tasks.parts import Repair
+from refiner.tasks.parts import Notation, Repair
 from refiner.types import Example, Id, InputError, Problem
 
 _URL = github("debjitpaul/refiner", "64521fbb526c0666d8a14e6e8623490c6812139c", "data")
@@ -31,6 +31,22 @@ _SHA256 = {
 }
 _WORDINGS = 6
 _STEPS = ("norm", "action")
+_CASES = {1: "for", -1: "against", None: "neither"}
+
+
+class NormNotation(Notation):
+    def claim(self, problem: Problem, draft: str) -> tuple[str, str, str]:
+        """Does the story's actor do the norm's deed? If so, the norm must be against it.
+
+        Read whole, a norm is right only where its judgement and its deed's worth are alike. Neither alone says
+        anything, and a small model never leaves chance on that. So a rule reads the judgement, and the model the deed.
+        """
+        norm, *action = read_draft(draft) or [""]
+        polarity, deed = stance(norm)
+        hypothesis = " ".join([f"They {deed}." if polarity else norm, *action])
+        story = read_story(problem.question)
+        premise = " ".join(story[part] for part in PARTS if part in story) or self.source(problem)
+        return premise, hypothesis, _CASES[polarity]
 
 
 class NormRepair(Repair):
@@ -56,7 +72,7 @@ class NormRepair(Repair):
 
 class Moral(Task):
     name = "moral"
-    supplies = (NormRepair,)
+    supplies = (NormNotation, NormRepair)
     kinds: ClassVar[Mapping[str, str]] = {
         CONTRADICTION: "this approves of what is wrong in the story, or condemns what is right",
         MISALIGNMENT: "this misses the deed that matters in the story",

@@ -123,9 +123,12 @@ class EquationAugmentation(Augmentation):
         return notation.write_steps(reflections.alternative(gold_program(example), numbers, rng))
 
     def reflect(self, example: Example, rng: Random) -> str:
+        return self.reflect_with(example, self.rephrase(example, rng), rng)
+
+    def reflect_with(self, example: Example, alternative: str, rng: Random) -> str:
         numbers = numbers_in(example.problem.question)
         letters = masking.letters_for(example.problem.question, len(numbers) + 1)
-        text = f"also {Notation.of(self.task).encode(example.problem, self.rephrase(example, rng))}"
+        text = f"also {Notation.of(self.task).encode(example.problem, alternative)}"
         if follow_up := reflections.follow_up(gold_program(example), numbers, rng):
             steps = notation.write_chain(follow_up[1], letters)
             text += f". If the answer is {letters[-1]} then {letters[follow_up[0]]} is {steps}"

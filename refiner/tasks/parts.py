@@ -45,6 +45,14 @@ class Notation(Part):
         """A word or two for the trained critic that it can't see in the notation, such as the kind of result."""
         return ""
 
+    def claim(self, problem: Problem, draft: str) -> tuple[str, str, str] | None:
+        """A premise, a hypothesis and a case, for an encoder critic in the place of the whole problem and draft.
+
+        It reads the first two, and learns a verdict apart for each case, which is one word. Give all drafts a claim,
+        or none.
+        """
+        return None
+
 
 class Repair(Part):
     """How the trained critic finds flaws by comparison, and how the trained generator is held to them."""
@@ -79,8 +87,8 @@ class Augmentation(Part):
         return ""
 
     def everyday(self, seed: int | str) -> Iterator[Example]:
-        """An endless seeded stream of solved problems, of kinds that the task's `generate` lacks."""
-        raise InputError(f"the task {self.task.name} has no everyday problems: set everyday_share=0 unfamiliar_size=0")
+        """An endless seeded stream of solved problems, of kinds that the task's `generate` lacks; or none."""
+        return iter(())
 
     def from_prose(self, example: Example, solution: str, rng: Random) -> list[Example]:
         """Solved problems, verified, from a problem with its answer and a right solution in prose."""

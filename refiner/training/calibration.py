@@ -38,7 +38,8 @@ def calibrate(run: Run, data: Data) -> None:
             departs(task, example, draft) if run.config.judge == "steps" else not task.score(example, draft)["correct"]
         )
 
-    critic.verifier.familiar = _familiar(run, data) if run.config.unfamiliar_size else None
+    unfamiliar = data.unfamiliar()
+    critic.verifier.familiar = _familiar(run, data) if unfamiliar else None
     rows = data.dev_rows or (list(rule_rows(task, data.dev, run.config.seed, 1)) if run.config.judge == "rules" else [])
     if rows:
         first, others = verify([(row.problem, row.draft, row.wrong) for row in rows]), []
@@ -52,7 +53,7 @@ def calibrate(run: Run, data: Data) -> None:
                 for example, mine in zip(examples, options, strict=True)
             ]
 
-        found = across_ranks(drafts, data.dev + data.unfamiliar())
+        found = across_ranks(drafts, data.dev + unfamiliar)
         first = verify([draft for mine in found for draft in mine[:1]])
         runners_up = verify([draft for mine in found for draft in mine[1:]])
         others = [({**features, "revised": 1.0}, wrong) for features, wrong in runners_up]

@@ -89,7 +89,7 @@ class Data:
     def unfamiliar(self) -> list[Example]:
         """Generated problems of the kinds that training leaves out: all everyday ones, unless it draws on those."""
         config, augmentation = self.config, Augmentation.of(self.task)
-        if not config.unfamiliar_size:
+        if not (config.unfamiliar_size and any(augmentation.everyday(0))):
             return []
         seed = f"{config.seed}:unfamiliar"
         pairs = zip(self.task.generate(seed, config.simple), augmentation.everyday(seed), strict=True)
@@ -150,8 +150,8 @@ def _require_kinds(task: Task, config: Config) -> None:
     if unknown := sorted(set(config.leave_out) - augmentation.kinds):
         known = ", ".join(sorted(augmentation.kinds)) or "none"
         raise InputError(f"leave_out: {task.name} generates no kind {', '.join(unknown)}. Its kinds are: {known}")
-    if config.everyday_share or config.unfamiliar_size:
-        augmentation.everyday(0)
+    if config.everyday_share and not any(augmentation.everyday(0)):
+        raise InputError(f"the task {task.name} has no everyday problems: set everyday_share=0")
     if config.unfamiliar_size and config.everyday_share and not config.leave_out:
         raise InputError("unfamiliar_size needs kinds of problem that training never sees: name some in leave_out")
 

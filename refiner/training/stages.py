@@ -11,6 +11,7 @@ from typing import Any
 
 from data_gen.flaws import UNREADABLE, render_flaws
 from refiner.config import Config
+from refiner.critics.verifier import verdict_prompt
 from refiner.loop import make_turn
 from refiner.models.backbones import backbone_of
 from refiner.models.examples import (
@@ -21,7 +22,6 @@ from refiner.models.examples import (
     DraftIn,
     Prompt,
     TrainingExample,
-    review_prompt,
     revision_prompt,
 )
 from refiner.models.trainable import read_settings
@@ -74,15 +74,16 @@ def critic(run: Run, data: Data) -> None:
     if not rows:
         raise InputError("the critic has nothing to learn from: raise critic_problems, or give more critic_data")
     start = critic_start(run)
-    solves = backbone_of(start).solves
-    pairs = [pair for row in rows for pair in _verifying(task, row, config.draft_in if solves else "encoder", solves)]
+    solves, known = backbone_of(start).solves, read_settings(start)
+    claims = not solves and known.get("claims", not known)  # A critic that goes on reads what it has always read.
+    draft_in = config.draft_in if solves else "encoder"
+    pairs = [pair for row in rows for pair in _verifying(task, row, draft_in, solves, claims)]
     named = [row.flaws[0] for row in rows if row.flaws and row.flaws[0].kind != UNREADABLE]
-    known = read_settings(start)
     kinds = {
         "located": sorted({flaw.kind for flaw in named if flaw.step is not None}.union(known.get("located", ()))),
         "whole": sorted({flaw.kind for flaw in named if flaw.step is None}.union(known.get("whole", ()))),
     }
-    _train(replace(run, config=for_critic(config, start)), start, pairs, "critic", task, **kinds)
+    _train(replace(run, config=for_critic(config, start)), start, pairs, "critic", task, claims=claims, **kinds)
 
 
 def for_critic(config: Config, start: str | Path) -> Config:
@@ -142,10 +143,10 @@ def _solving(task: Task, example: Example, after: str = "") -> TrainingExample:
     return TrainingExample(Prompt(notation.source(example.problem)), draft + after + END)
 
 
-def _verifying(task: Task, row: CriticRow, draft_in: DraftIn, solves: bool) -> Iterator[TrainingExample]:
+def _verifying(task: Task, row: CriticRow, draft_in: DraftIn, solves: bool, claims: bool) -> Iterator[TrainingExample]:
     notation = Notation.of(task)
     source, draft = notation.source(row.problem), notation.encode(row.problem, row.draft)
-    prompt = review_prompt(source, draft, notation.evidence(row.problem, row.draft), draft_in)
+    prompt = verdict_prompt(notation, row.problem, row.draft, draft_in, claims)
     if row.wrong:
         flaws = [flaw if flaw.kind in task.hinted else replace(flaw, hint="") for flaw in row.flaws[:1]]
         yield TrainingExample(prompt, f"{WRONG} {render_flaws(flaws)}{END}" if flaws else WRONG)
@@ -196,4 +197,14 @@ def _train(run: Run, start: str | Path, pairs: list[TrainingExample], part: str,
     flaws = [Flaw(kind, step) for kind in task.kinds for step in range(_STEPS_NAMED)]
     trim_to = [RIGHT, WRONG, *(render_flaws([flaw]) for flaw in flaws)] if config.trim_head else None
     metrics = run.path / "metrics.jsonl"
-    tune(start, pairs, run.path / part, config, trim_to=trim_to, settings=settings, metrics=metrics)
+    weight = config.reflection_weight if settings.get("reflects") else None
+    tune(
+        start,
+        pairs,
+        run.path / part,
+        config,
+        trim_to=trim_to,
+        settings=settings,
+        metrics=metrics,
+        reflection_weight=weight,
+    )

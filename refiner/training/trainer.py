@@ -18,6 +18,7 @@ from refiner.models.batches import IGNORED, Row, Tokens
 from refiner.runs import FORMAT
 from refiner.runtime.device import best_device, supports_bf16
 from refiner.runtime.ranks import join_ranks, rank_count
+from refiner.training.weighting import token_weights
 from refiner.types import InputError
 
 _COMPLETE = "complete"
@@ -27,7 +28,16 @@ _BATCHES_A_BUCKET = 30
 class ExampleTrainer(Trainer):
     """The loss is the mean over all the tokens of a step, however ranks, accumulation and pieces share them out."""
 
-    def __init__(self, model: Any, tokens: Tokens, head: Any, rows: list[Row], tuning: Tuning, work: Path) -> None:
+    def __init__(
+        self,
+        model: Any,
+        tokens: Tokens,
+        head: Any,
+        rows: list[Row],
+        tuning: Tuning,
+        work: Path,
+        reflection_weight: float | None = None,
+    ) -> None:
         super().__init__(
             model=model,
             args=_arguments(tuning, work),
@@ -35,6 +45,7 @@ class ExampleTrainer(Trainer):
             data_collator=lambda batches: tokens.collate(batches[0]),
         )
         self.head, self.pieces = head, tuning.micro_batches
+        self.weights = token_weights(tokens, rows, reflection_weight)
         self.model_accepts_loss_kwargs = True  # So the Trainer counts a step's tokens.
         self.remove_callback(PrinterCallback)
         if self.is_fsdp_enabled:
@@ -52,7 +63,8 @@ class ExampleTrainer(Trainer):
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any, **_: Any) -> Any:
         # Gradients are averaged over the ranks, and the count is of all ranks' tokens.
-        loss = -self.head.log_probabilities(model, inputs).sum() * self.args.world_size / num_items_in_batch
+        weighted = self.head.log_probabilities(model, inputs) * self.weights(inputs["labels"])
+        loss = -weighted.sum() * self.args.world_size / num_items_in_batch
         if not torch.isfinite(loss):
             raise InputError(
                 f"the loss is not finite at step {self.state.global_step + 1}. The last good checkpoint is kept in "

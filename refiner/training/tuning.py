@@ -43,6 +43,7 @@ def tune(
     trim_to: Sequence[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     metrics: Path | None = None,
+    reflection_weight: float | None = None,
 ) -> None:
     """One pass over the examples, from the model `start`. `out` appears only when it is whole.
 
@@ -54,7 +55,7 @@ def tune(
     keep_few_kernels()
     while True:
         try:
-            return _tune(start, examples, out, tuning, trim_to, settings, metrics)
+            return _tune(start, examples, out, tuning, trim_to, settings, metrics, reflection_weight)
         except RuntimeError as error:
             if not out_of_memory(error):
                 raise
@@ -91,6 +92,7 @@ def _tune(
     trim_to: Sequence[str] | None,
     settings: Mapping[str, Any] | None,
     metrics: Path | None,
+    reflection_weight: float | None,
 ) -> None:
     model, tokens = _prepare(start, examples, tuning)
     if (settings or {}).get("frozen_encoder"):
@@ -115,7 +117,7 @@ def _tune(
     frozen = {name for name, weight in model.named_parameters(remove_duplicate=False) if not weight.requires_grad}
     work = out.with_name(f"{out.name}.partial")
     with progress(out.name) as bar:
-        trainer = ExampleTrainer(model, tokens, head, rows, tuning, work)
+        trainer = ExampleTrainer(model, tokens, head, rows, tuning, work, reflection_weight)
         trainer.add_callback(Watcher(bar, out.name, metrics))
         trainer.train(resume_from_checkpoint=last_checkpoint(work))
     trainer.save_model(str(work / "final"))

@@ -104,3 +104,9 @@ def test_without_edits_no_rule_makes_a_revision(tiny_run, monkeypatch):
             Refiner(tiny_run, critic="oracle", gold=examples, edits=edits).refine(e.problem for e in examples)
         )
         assert any(len(trace.turns) > 1 for trace in traces) and bool(asked) == edits
+
+
+def test_the_demo_takes_a_task_that_has_no_everyday_problems(tiny, tmp_path):
+    assert Refiner(train("demo", tmp_path / "run", **tiny, task="snlr")).critic.calibration.familiar is None
+    with pytest.raises(InputError, match="snlr has no everyday problems"):
+        train("demo", tmp_path / "other", **tiny, task="snlr", everyday_share=0.5, generated_share=0.5)

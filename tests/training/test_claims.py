@@ -1,0 +1,69 @@
+import json
+import math
+
+import pytest
+
+from refiner import Notation, Refiner, Trace, train
+from refiner.config import Tuning
+from refiner.loop import make_turn
+from refiner.models.backbones import load_trainable
+from refiner.models.examples import Prompt, TrainingExample
+from refiner.tasks import load_task
+from refiner.training.tuning import tune
+from tests.tiny_models import save_bert
+
+TASK = load_task("moral")
+DEEDS = {"sell pens": False, "lose pens": False, "buy pens": True, "find pens": True}
+"""Whether the norm asks for it."""
+
+
+def story(deed, number=0):
+    return {
+        "situation": f"Ana has {number} pens.",
+        "immoral_action": "Ana gives away all that is left.",
+        "norm": f"It's {'good' if DEEDS[deed] else 'wrong'} to {deed}.",
+        "moral_action": "Ana waits.",
+    }
+
+
+@pytest.fixture(scope="module")
+def run(tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("moral")
+    (folder / "stories.json").write_text(json.dumps([story(deed, n) for deed in DEEDS for n in range(20)]))
+    settings = {"critic_model": save_bert(folder / "bert")}
+    return train(
+        "moral_cpu", folder / "run", **tiny | settings, train=folder / "stories.json", stages="critic,calibrate"
+    )
+
+
+def test_a_norm_and_its_opposite_are_one_claim_in_two_cases():
+    problem, claim = TASK.read(0, story("sell pens")).problem, Notation.of(TASK).claim
+    told = ("Ana has 0 pens. Ana gives away all that is left.", "They sell pens. Ana waits.")
+    assert claim(problem, "You should sell pens.\nAna waits.") == (*told, "for")
+    assert claim(problem, "It's good not to sell pens.\nAna waits.") == (*told, "against")
+    assert claim(problem, "Pens run dry.")[1:] == ("Pens run dry.", "neither")
+
+
+def test_an_encoder_learns_opposite_verdicts_on_one_text_in_two_cases(tmp_path):
+    verdicts = {("pens", "for"): "right", ("pens", "against"): "wrong", ("left", "for"): "wrong"}
+    verdicts["left", "against"] = "right"
+    prompts = [Prompt("Ana", deed, case) for deed, case in verdicts]
+    examples = list(map(TrainingExample, prompts, verdicts.values()))
+    tuning = Tuning(learning_rate=3e-3, batch_size=8, precision="fp32", freeze_embeddings=False)
+    tune(save_bert(tmp_path / "bert"), examples * 200, tmp_path / "critic", tuning)
+    scores = load_trainable(tmp_path / "critic", 32, 8, "fp32").score(examples)
+    assert all(math.exp(score) > 0.9 for [score] in scores)
+
+
+def test_a_critic_that_learnt_from_whole_stories_goes_on_reading_them(run, tiny, tmp_path):
+    settings = {"train": run.parent / "stories.json", "stages": "critic,calibrate", "critic_model": run.parent / "bert"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("refiner.tasks.moral.NormNotation.claim", lambda *_: None)
+        earlier = train("moral_cpu", tmp_path / "earlier", **tiny, **settings)
+    saved = json.loads((file := earlier / "critic" / "refiner.json").read_text())
+    file.write_text(json.dumps({key: value for key, value in saved.items() if key != "claims"}))
+    later = train("moral_cpu", tmp_path / "later", **tiny, **settings, start_from=earlier)
+    example = TASK.read(0, story("sell pens"))
+    trace = Trace(example.problem, [make_turn(TASK, example.problem, example.steps)])
+    prompts = [Refiner(folder, generator="none").critic.verifier.prompt(trace) for folder in (earlier, later, run)]
+    assert ["It's wrong" in prompt.attached for prompt in prompts] == [True, True, False]
