@@ -86,7 +86,7 @@ class Run:
         verifier = Verifier(
             task, model, config.draft_in, config.critic_beams, calibration.format > 1, config.judge == "steps"
         )
-        verifier.claims = settings.get("claims", False)
+        verifier.cases = settings.get("cases", {})
         return TrainedCritic(verifier, settings["located"], settings["whole"], calibration)
 
     def critics_own_solution(self, task: Task) -> "CriticsOwnSolution":

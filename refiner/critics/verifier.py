@@ -1,7 +1,7 @@
 """What a run's critic model makes of a draft: its verdict, and how the draft stands among the model's own solutions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from data_gen.arithmetic.numbers import same_number
@@ -37,8 +37,8 @@ class Verifier:
     """Each candidate, a solution by the critic's own model, counts as far as its verdict trusts it.
 
     `weighs` is off for a calibration of format 1, which was fitted to their bare likelihoods. With `by_steps`, two
-    drafts agree only if their steps do, and not whenever their answers do. `claims` is on for an encoder that learnt
-    from the task's `Notation.claim`.
+    drafts agree only if their steps do, and not whenever their answers do. An encoder that learnt from the task's
+    `Notation.claim` has `cases`: for each, the log-odds of `wrong` in its training, which its verdict is rid of.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class Verifier:
     ) -> None:
         self.task, self.model, self.weighs, self.by_steps = task, model, weighs, by_steps
         self.familiar: Familiar | None = None
-        self.claims = False
+        self.cases: Mapping[str, float] = {}
         self.draft_in: DraftIn = draft_in if model.solves else "encoder"
         self.beams = beams * model.solves
         self.notation = Notation.of(task)
@@ -94,7 +94,7 @@ class Verifier:
         return best
 
     def prompt(self, trace: Trace) -> Prompt:
-        return verdict_prompt(self.notation, trace.problem, trace.turns[-1].text, self.draft_in, self.claims)
+        return verdict_prompt(self.notation, trace.problem, trace.turns[-1].text, self.draft_in, bool(self.cases))
 
     def _agree(self, problem: Problem, reading: _Reading, draft: str, answer: Answer | None) -> bool:
         if self.by_steps:
@@ -140,6 +140,7 @@ class Verifier:
         # The notation has no room for a slip in the arithmetic, so a draft with one is not what the critic would write.
         faithful = _same(self.task.answer(trace.problem, self.notation.decode(trace.problem, encoded)), turn.answer)
         verdict = _log_odds(math.exp(sum(scores[self.model.count_tokens(prompt.prefix) or len(draft) :])))
+        verdict -= self.cases.get(prompt.prefix, 0.0)
         loss = -sum(draft) / max(len(draft), 1)
         return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, loss, verdict)
 

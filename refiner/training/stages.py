@@ -1,6 +1,8 @@
 """The stages that train a model. Each turns problems into training examples and calls `tune`."""
 
+import math
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -75,15 +77,26 @@ def critic(run: Run, data: Data) -> None:
         raise InputError("the critic has nothing to learn from: raise critic_problems, or give more critic_data")
     start = critic_start(run)
     solves, known = backbone_of(start).solves, read_settings(start)
-    claims = not solves and known.get("claims", not known)  # A critic that goes on reads what it has always read.
+    claims = not solves and bool(
+        known.get("cases") or not known
+    )  # A critic that goes on reads what it has always read.
     draft_in = config.draft_in if solves else "encoder"
     pairs = [pair for row in rows for pair in _verifying(task, row, draft_in, solves, claims)]
+    cases = _case_odds(pairs) if claims else {}
     named = [row.flaws[0] for row in rows if row.flaws and row.flaws[0].kind != UNREADABLE]
     kinds = {
         "located": sorted({flaw.kind for flaw in named if flaw.step is not None}.union(known.get("located", ()))),
         "whole": sorted({flaw.kind for flaw in named if flaw.step is None}.union(known.get("whole", ()))),
     }
-    _train(replace(run, config=for_critic(config, start)), start, pairs, "critic", task, claims=claims, **kinds)
+    _train(replace(run, config=for_critic(config, start)), start, pairs, "critic", task, cases=cases, **kinds)
+
+
+def _case_odds(pairs: Sequence[TrainingExample]) -> dict[str, float]:
+    """The log-odds of `wrong` in each case of a claim. They come from how flaws are made, and say nothing of a draft:
+    where most norms forbid, most flipped ones ask.
+    """
+    counts = Counter((pair.prompt.prefix, pair.target == RIGHT) for pair in pairs if pair.prompt.prefix)
+    return {case: math.log((counts[case, False] + 1) / (counts[case, True] + 1)) for case, _ in counts}
 
 
 def for_critic(config: Config, start: str | Path) -> Config:

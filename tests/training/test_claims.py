@@ -55,13 +55,22 @@ def test_an_encoder_learns_opposite_verdicts_on_one_text_in_two_cases(tmp_path):
     assert all(math.exp(score) > 0.9 for [score] in scores)
 
 
+def test_how_often_a_case_was_wrong_in_training_is_taken_out_of_the_verdict(run):
+    verifier, example = Refiner(run, generator="none").critic.verifier, TASK.read(0, story("buy pens"))
+    trace = Trace(example.problem, [make_turn(TASK, example.problem, example.steps)])
+    assert {"for", "against"} <= verifier.cases.keys()
+    [before] = verifier.features([trace])
+    verifier.cases = {**verifier.cases, "for": verifier.cases["for"] + 2}
+    assert verifier.features([trace])[0]["verdict"] == pytest.approx(before["verdict"] - 2)
+
+
 def test_a_critic_that_learnt_from_whole_stories_goes_on_reading_them(run, tiny, tmp_path):
     settings = {"train": run.parent / "stories.json", "stages": "critic,calibrate", "critic_model": run.parent / "bert"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("refiner.tasks.moral.NormNotation.claim", lambda *_: None)
         earlier = train("moral_cpu", tmp_path / "earlier", **tiny, **settings)
     saved = json.loads((file := earlier / "critic" / "refiner.json").read_text())
-    file.write_text(json.dumps({key: value for key, value in saved.items() if key != "claims"}))
+    file.write_text(json.dumps({key: value for key, value in saved.items() if key != "cases"}))
     later = train("moral_cpu", tmp_path / "later", **tiny, **settings, start_from=earlier)
     example = TASK.read(0, story("sell pens"))
     trace = Trace(example.problem, [make_turn(TASK, example.problem, example.steps)])
