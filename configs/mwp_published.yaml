@@ -6,8 +6,8 @@ train: svamp:train
 varied_share: 0.6
 
 warmup_problems: 5000
-critic_problems: 2400
-interact_problems: 600
+critic_problems: 800
+interact_problems: 200
 
 learning_rate: 4e-4
 batch_size: 16
