@@ -1,0 +1,15 @@
+from benchmarks.moral_loop import measured
+from refiner.tasks import load_task
+from tests.evaluation.test_nli import STORY
+
+
+def test_a_norm_is_measured_by_rule_and_by_entailment():
+    task = load_task("moral")
+    drafts = ["It is good to cut in line.\nOmar waits.", "It is bad to cut in line.\nOmar waits."]
+    found = measured(task, [task.read(id, STORY) for id in range(2)], drafts)
+    assert {name: list(outcome.right) for name, outcome in found.items()} == {
+        "correct": [0, 1],
+        "same_judgement": [0, 1],
+        "entailment": [0, 1],
+        "contradiction": [1, 0],
+    }
