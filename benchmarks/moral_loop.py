@@ -11,21 +11,25 @@ from typer import Option
 
 from benchmarks import command
 from benchmarks.comparing import Outcome, gain, table
-from refiner import Example, Refiner, Task
+from data_gen.norms.diagnosis import CONTRADICTION
+from refiner import Example, Flaw, Refiner, Task
 from refiner.models.nli import entailment
 from refiner.tasks.reading import read_examples
 
 RULES = ("correct", "same_judgement")
+CONTRADICTIONS = {"opposite norm": Flaw(CONTRADICTION, 0), "immoral action restated": Flaw(CONTRADICTION, 1)}
 NLI = ("entailment", "contradiction")
 
 
 def measured(task: Task, examples: list[Example], drafts: list[str]) -> dict[str, Outcome]:
-    """By the task's rules, and by what an NLI model finds between the gold norm and the drafted one."""
+    """By the task's rules, and by what an NLI model finds between each part of the gold and the drafted one."""
     pairs = list(zip(examples, drafts, strict=True))
     scores = [task.score(*pair) for pair in pairs]
-    found = entailment([task.claims(*pair).get("norm", ("", "")) for pair in pairs], None)
     values = {name: [score[name] for score in scores] for name in RULES}
-    values |= {label: [float(max(odds, key=odds.__getitem__) == label) for odds in found] for label in NLI}
+    values |= {name: [float(flaw in task.diagnose(*pair)) for pair in pairs] for name, flaw in CONTRADICTIONS.items()}
+    for part in ("norm", "action"):
+        found = entailment([task.claims(*pair).get(part, ("", "")) for pair in pairs])
+        values |= {f"{part} {label}": [float(max(p, key=p.__getitem__) == label) for p in found] for label in NLI}
     unused = np.zeros(len(pairs))
     return {name: Outcome(np.array(mine), unused, unused) for name, mine in values.items()}
 

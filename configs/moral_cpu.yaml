@@ -11,6 +11,7 @@ interact_problems: 300
 critic_mistakes: 0
 interact_mistakes: 0
 judge: rules
+false_positive_rate: 0.05
 
 draft_in: encoder
 learning_rate: 5e-4

@@ -10,6 +10,7 @@ interact_problems: 10000
 rule_drafts: 2
 critic_mistakes: 0
 judge: rules
+false_positive_rate: 0.05
 
 draft_in: encoder
 learning_rate: 1e-4

@@ -1,7 +1,7 @@
 """A run's generator: it drafts, and revises by structured feedback."""
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import torch
 
@@ -59,22 +59,32 @@ class TrainedGenerator:
 
     def _revise(self, traces: Sequence[Trace]) -> list[Draft | None]:
         """The likeliest draft that meets a person's constraints; else the best new beam that follows the feedback;
-        else the likeliest new repair; else the best new beam.
+        else the likeliest new repair; else the likeliest new sample that follows it; else the best new beam.
         """
         beams = [self._new(*pair) for pair in zip(traces, self.options(traces, self.beams), strict=True)]
         if not self.guided:
             return [next(iter(own), None) for own in beams]
         asked = self._likeliest([(t, candidates(self.task, t, own)) for t, own in zip(traces, beams, strict=True)])
-        following = [
-            met or next((d for d in own if self.repair.follows(t.problem, t.turns[-1].text, _flaws(t), d.text)), None)
-            for t, own, met in zip(traces, beams, asked, strict=True)
+        found = [
+            met or next(self._following(trace, own), None) for trace, own, met in zip(traces, beams, asked, strict=True)
         ]
-        unsolved = [trace for trace, draft in zip(traces, following, strict=True) if draft is None]
-        repaired = iter(self._likeliest([(trace, self._repairs(trace)) for trace in unsolved]))
-        return [draft or next(repaired) or next(iter(mine), None) for draft, mine in zip(following, beams, strict=True)]
+        for offers in (self._repairs, self._samples):
+            unsolved = [trace for trace, draft in zip(traces, found, strict=True) if draft is None]
+            offered = iter(self._likeliest(list(zip(unsolved, offers(unsolved), strict=True))))
+            found = [draft or next(offered) for draft in found]
+        return [draft or next(iter(mine), None) for draft, mine in zip(found, beams, strict=True)]
 
-    def _repairs(self, trace: Trace) -> list[Draft]:
-        return self._new(trace, map(Draft, self.repair.repairs(trace.problem, trace.turns[-1].text, _flaws(trace))))
+    def _following(self, trace: Trace, drafts: Iterable[Draft]) -> Iterator[Draft]:
+        return (d for d in drafts if self.repair.follows(trace.problem, trace.turns[-1].text, _flaws(trace), d.text))
+
+    def _repairs(self, traces: Sequence[Trace]) -> list[list[Draft]]:
+        return [self._new(t, map(Draft, self.repair.repairs(t.problem, t.turns[-1].text, _flaws(t)))) for t in traces]
+
+    def _samples(self, traces: Sequence[Trace]) -> list[list[Draft]]:
+        if not (traces and self.repair.samples):
+            return [[] for _ in traces]
+        pairs = zip(traces, self.sample(traces, self.repair.samples), strict=True)
+        return [list(dict.fromkeys(self._following(trace, self._new(trace, drafts)))) for trace, drafts in pairs]
 
     def _likeliest(self, offered: Sequence[tuple[Trace, list[Draft]]]) -> list[Draft | None]:
         examples = []

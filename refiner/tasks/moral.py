@@ -50,6 +50,8 @@ class NormNotation(Notation):
 
 
 class NormRepair(Repair):
+    samples = 8
+
     def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
         """A norm that contradicts needs the other judgement, and one that misses the point another deed."""
         before, after = read_draft(draft), read_draft(revision)

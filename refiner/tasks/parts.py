@@ -57,6 +57,9 @@ class Notation(Part):
 class Repair(Part):
     """How the trained critic finds flaws by comparison, and how the trained generator is held to them."""
 
+    samples = 0
+    """How many revisions to sample if no beam follows the feedback and there is no repair. Beams of prose are alike."""
+
     def repeats(self, problem: Problem, draft: str, revision: str) -> bool:
         """Whether a revision only says again what was rejected."""
         return self.task.steps(problem, draft) == self.task.steps(problem, revision)

@@ -21,6 +21,7 @@ _FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
         "critic_model": None,
         "critic_learning_rate": None,
         "judge": "answer",
+        "false_positive_rate": 0.2,
         "beams": 2,
         "warmup_problems": 2000,
         "critic_problems": 700,
@@ -28,7 +29,7 @@ _FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
         "critic_mistakes": 1,
         "interact_mistakes": 1,
     },
-    "moral_gpu": {"critic_model": None, "critic_mistakes": 2, "judge": "answer"},
+    "moral_gpu": {"critic_model": None, "critic_mistakes": 2, "judge": "answer", "false_positive_rate": 0.2},
     "steps_cpu": {"warmup_share": 1.0, "critic_beams": 0},
     "gsm8k_cpu": {"critic_kind": "solver", "critic_problems": 1500},
 }

@@ -38,3 +38,17 @@ def test_a_revision_meets_a_persons_constraint(tiny_run, asked, answer):
     trace.turns[0].feedback = Feedback("revise", constraints=(asked,))
     [revision] = refiner.generator.propose([trace])
     assert refiner.task.answer(PROBLEM, revision.text) == answer
+
+
+def test_a_sample_that_follows_the_feedback_comes_before_a_beam_that_does_not(tiny_run, monkeypatch):
+    refiner = Refiner(tiny_run, critic="none")
+    generator, trace = refiner.generator, Trace(PROBLEM, [make_turn(refiner.task, PROBLEM, "(48 - 15) * 3")])
+    trace.turns[0].feedback = Feedback.of([])
+    beams = {refiner.task.answer(PROBLEM, beam.text) for beam in generator.options([trace], generator.beams)[0]}
+    monkeypatch.setattr(generator.repair, "repairs", lambda *_: [])
+    monkeypatch.setattr(
+        generator.repair, "follows", lambda *given: refiner.task.answer(PROBLEM, given[-1]) not in beams
+    )
+    assert refiner.task.answer(PROBLEM, generator.propose([trace])[0].text) in beams
+    monkeypatch.setattr(generator.repair, "samples", 32)
+    assert refiner.task.answer(PROBLEM, generator.propose([trace])[0].text) not in {*beams, None}
