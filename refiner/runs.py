@@ -43,9 +43,10 @@ class Run:
         """A folder, or an id on the hub, whose models are fetched when they are first used."""
         hub = HubFolder.find(path, RECORD)
         folder = hub.path if hub else Path(path)
-        return cls(
-            folder, validate(Config, read_record(folder).get("config", {}), str(folder / RECORD)), precision, hub
-        )
+        stored = read_record(folder).get("config", {})
+        if isinstance(stored, dict) and stored.get("reflections"):
+            stored.setdefault("reflection_weight", None)  # Before this setting, all tokens counted alike.
+        return cls(folder, validate(Config, stored, str(folder / RECORD)), precision, hub)
 
     def task(self, named: str | Task | None = None) -> Task:
         """The run's task. One that lives in a file must be named again: opening a run executes nothing unasked."""

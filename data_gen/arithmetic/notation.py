@@ -145,6 +145,8 @@ class _Reader:
             tree = self.until(")", precedence)
         elif token in _FUNCTIONS and self.take() == "(":
             tree = self.call(token, precedence)
+        elif token == "-" and self.tokens[-2:-1] == ["^"] and precedence["^"] > precedence["-"]:
+            tree = Node("-", Fraction(0), self.infix(precedence, precedence["^"]))
         else:
             tree = self.leaf(token + self.take() if token == "-" else token)
         while self.tokens and precedence.get(self.tokens[-1], 0) >= least:

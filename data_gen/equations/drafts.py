@@ -9,7 +9,8 @@ from functools import lru_cache
 
 from data_gen.arithmetic.markup import plain_signs, without_emphasis
 from data_gen.arithmetic.notation import MAX_LENGTH, parse, write_working
-from data_gen.arithmetic.numbers import find_numbers, same_number, show
+from data_gen.arithmetic.numbers import find_numbers, parse_number, same_number, show
+from data_gen.arithmetic.operators import BASIC
 from data_gen.arithmetic.program import Given, Program, Unreadable, execute, value_of
 from data_gen.equations.prose import lift
 from data_gen.equations.trees import post_order, to_program, to_tree
@@ -74,6 +75,8 @@ def read_solution(question: str, draft: str) -> Solution:
     try:
         program = parse(bare, numbers)
     except Unreadable as error:
+        if equation := _with_its_result(bare, numbers):
+            return equation
         is_code = _CODE.search(bare[:MAX_LENGTH]) and not _STATED.search(draft)
         return _broken(draft, error) if is_code else _from_prose(question, draft)
     try:
@@ -109,6 +112,18 @@ def kind_of_value(question: str, solution: Solution) -> str:
     if 1000 % answer.denominator:
         return "endless" if all(number.denominator == 1 for number in numbers) else "long"
     return "fraction" if all(number.denominator == 1 for number in numbers) else "mixed"
+
+
+def _with_its_result(text: str, numbers: Sequence[Fraction]) -> Solution | None:
+    """One equation such as `53 mod 6 = 5`, with an operator that is not read in prose."""
+    expression, _, result = text.rpartition("=")
+    with suppress(Unreadable):
+        program, stated = to_program(to_tree(parse(expression, numbers))), parse_number(result)
+        if stated is not None and any(step.op not in (*BASIC, "^") for step in program):
+            values, quotes = execute(program, numbers), (" ".join(text.split()),)
+            slips = () if same_number(stated, values[-1]) else (len(program) - 1,)
+            return Solution(stated, program, quotes * len(program), tuple(values), slips, lines=quotes)
+    return None
 
 
 def _before_the_fault(program: Program, numbers: Sequence[Fraction]) -> str:

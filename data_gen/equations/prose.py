@@ -1,5 +1,6 @@
 """Turn a frozen model's prose on a word problem into a program, for a critic that reads only programs."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -10,12 +11,14 @@ from data_gen.arithmetic.answers import final_number, own_reply
 from data_gen.arithmetic.calculations import Calculation, find_calculations
 from data_gen.arithmetic.markup import plain_signs, without_emphasis
 from data_gen.arithmetic.numbers import find_numbers, same_number, show
-from data_gen.arithmetic.operators import BASIC
+from data_gen.arithmetic.operators import BASIC, OPERATORS
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step
 
 _COMMON_CONSTANTS = frozenset({0, 1, 2, 3, 4, 7, 10, 12, 24, 60, 100, 1000})
 """Numbers that a solver brings along (days in a week, a dozen): no unshown working is guessed for them."""
 _MOST_SEARCHED = 8
+_PERCENT = re.compile(r" ?(?:%|per ?cent)", re.IGNORECASE)
+_HUNDRED = Fraction(100)
 
 _Known = tuple[Operand, Fraction]
 
@@ -43,7 +46,8 @@ def lift(text: str, numbers: Sequence[Fraction], question: str = "") -> Lifted:
         return Lifted(None, answer)
     mentioned = {number.value for number in find_numbers(text)}
     givens: list[_Known] = [(Given(index), number) for index, number in enumerate(numbers)]
-    working = _Working(sorted(givens, key=lambda given: given[1] not in mentioned))
+    percents = {number.value for number in find_numbers(question) if _PERCENT.match(question, number.end)}
+    working = _Working(sorted(givens, key=lambda given: given[1] not in mentioned), percents)
     for calculation in calculations:
         working.copy(calculation, " ".join(text[calculation.start : calculation.end].split()))
     last = working.giving(answer)
@@ -59,6 +63,8 @@ class _Working:
     """The steps so far, with the values that the model believes them to have."""
 
     givens: list[_Known]
+    percents: set[Fraction]
+    """The givens that are percentages, which a calculation may have as decimals."""
     steps: list[Step] = field(default_factory=list)
     values: list[Fraction] = field(default_factory=list)
     quotes: list[str] = field(default_factory=list)
@@ -73,7 +79,8 @@ class _Working:
             if fraction := self._given_fraction(step):
                 done.append(fraction)
                 continue
-            left, right = (done[o.index] if isinstance(o, Result) else self._link(o) for o in (step.left, step.right))
+            operands = (step.left, step.right)
+            left, right = (done[o.index] if isinstance(o, Result) else self._link(o, quote) for o in operands)
             done.append(self._add(step.op, left, right, quote))
         if done and isinstance(result := done[-1][0], Result):
             self.results.insert(0, (result, done[-1][1] if calculation.stated is None else calculation.stated))
@@ -130,18 +137,20 @@ class _Working:
         )
 
     def _add(self, op: str, left: _Known, right: _Known, quote: str = "") -> tuple[Result, Fraction]:
-        value = BASIC[op].apply(left[1], right[1])
+        value = OPERATORS[op].apply(left[1], right[1])
         self.used |= {left[0], right[0]}
         self.steps.append(Step(op, left[0], right[0]))
         self.values.append(value)
         self.quotes.append(quote or f"{show(left[1])} {op} {show(right[1])} = {show(value)}")
         return Result(len(self.steps) - 1), value
 
-    def _link(self, value: Operand) -> _Known:
+    def _link(self, value: Operand, quote: str) -> _Known:
         """Where a written number comes from: a result or a given, unused ones first; unshown working; or nowhere."""
         assert isinstance(value, Fraction)
         sources = [operand for operand, known in self.results + self.givens if known == value]
         source = min(sources, key=self.used.__contains__, default=None)
+        if source is None and value * 100 in self.percents and value not in _COMMON_CONSTANTS:
+            source = self._add("/", self._link(value * 100, quote), (_HUNDRED, _HUNDRED), quote)[0]
         if source is None and value not in _COMMON_CONSTANTS and len(self.steps) < MAX_STEPS:
             source = self.guess(value, most=2)
         if source is None:

@@ -10,6 +10,7 @@ from data_gen.arithmetic.numbers import NUMERAL, find_numbers, parse_number, sho
 from data_gen.arithmetic.operators import BASIC
 
 _NUMBER = re.compile(rf"(?<![\w.])(?>{NUMERAL})")
+_FACT = re.compile(r"\W*(?:an?|one|1|each|every|there (?:is|are)) ", re.IGNORECASE)
 _RECENT = 8
 
 
@@ -18,7 +19,10 @@ def numbers_written(step: str) -> list[Fraction]:
 
 
 def carried(question: str, steps: Sequence[str], at: int, old: Fraction, new: Fraction) -> list[str]:
-    """`old` becomes `new` from step `at` on. A later number that follows from two earlier ones follows again."""
+    """`old` becomes `new` from step `at` on. A later number that follows from two earlier ones follows again.
+
+    A step such as `A foot is 12 inches`, with no number that has changed, is a fact and stays.
+    """
     earlier = [number.value for number in find_numbers(question)] + numbers_written("\n".join(steps[:at]))
     values = {value: value for value in earlier} | {old: new}
 
@@ -30,7 +34,13 @@ def carried(question: str, steps: Sequence[str], at: int, old: Fraction, new: Fr
             values[value] = _worked_again(value, values)
         return match[0] if values[value] == value else show(values[value])
 
-    return [*steps[:at], *(_NUMBER.sub(rewritten, step) for step in steps[at:])]
+    result = list(steps[:at])
+    for step in steps[at:]:
+        mine = numbers_written(step)
+        if _FACT.match(step) and all(values.get(value, value) == value for value in mine):
+            values |= {value: value for value in mine}
+        result.append(_NUMBER.sub(rewritten, step))
+    return result
 
 
 def _worked_again(value: Fraction, values: dict[Fraction, Fraction]) -> Fraction:
@@ -40,4 +50,7 @@ def _worked_again(value: Fraction, values: dict[Fraction, Fraction]) -> Fraction
             with suppress(ZeroDivisionError):
                 if op.apply(left, right) == value:
                     return op.apply(values[left], values[right])
+    for twin in known:  # Two quantities of one size, of which one has changed: 3 yards of 3 feet.
+        if twin * twin == value:
+            return twin * values[twin]
     return value

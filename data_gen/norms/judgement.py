@@ -50,6 +50,7 @@ _FORMS: dict[Form, re.Pattern[str]] = {
     ),
 }
 _NEGATION = re.compile(r"not\b|\bnever\b|n't\b", re.IGNORECASE)
+_NOBODY = re.compile(r"nobody|no ?one(?: \w+)?|no \w+", re.IGNORECASE)
 _OMISSION = re.compile(
     r"(?:try to )?(?:avoid|refrain from|try not to|(?:refuse|fail|forget|neglect) to) ", re.IGNORECASE
 )
@@ -65,7 +66,7 @@ class Norm:
     sign: int
     action: str
     negated: bool
-    """Whether the action has a `not` of its own, outside the judgement: "It's wrong not to ..."."""
+    """Whether the action has a `not` of its own, outside the judgement: "It's wrong not to", "No one should"."""
 
     @property
     def polarity(self) -> int:
@@ -81,7 +82,7 @@ def parse(text: str) -> Norm | None:
         sign = match and (1 if form in ("command", "modal") else _SIGNS.get(match["word"].lower()))
         if match and sign:
             sign *= (-1) ** len(_NEGATION.findall(match["judgement"]))
-            negated = bool(_NEGATION.search(match["link"]))
+            negated = bool(_NEGATION.search(match["link"]) or (form == "modal" and _NOBODY.fullmatch(match["head"])))
             return Norm(
                 form, match["head"], text[match.end("judgement") :], sign, match["action"].rstrip(" .!"), negated
             )

@@ -18,7 +18,7 @@ _LABEL = re.compile(
 )
 _NUMBERING = re.compile(r"^(?:[-•>#\s]|(?:step )?\d+[.):](?!\d))+", re.IGNORECASE)
 _CHATTER = re.compile(r"(?:sure|certainly|of course|okay|here(?:'s| is| are)|i hope|let me)\b.*|.*:|\W*", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!?]) (?=[A-Z])")
+_SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.!?])(?<!Mrs\.)(?<!\bvs\.) (?=[A-Z])")
 
 
 def write_story(parts: Mapping[str, str]) -> str:

@@ -29,7 +29,7 @@ def reproduce(
     """Run the REFINER paper's experiments, and set the results beside its figures. The same command goes on."""
     settings: dict[str, list[str]] = {name: [] for name in (*EXPERIMENTS, "")}
     for pair in overrides or ():
-        owner = pair.partition("=")[0].rpartition(".")[0]
+        owner = pair.partition("=")[0].rpartition(".")[0] if "=" in pair else ""
         settings.setdefault(owner, []).append(pair.removeprefix(f"{owner}."))
     if unknown := sorted({*(task or ()), *filter(None, settings)} - EXPERIMENTS.keys()):
         raise InputError(f"the paper's tasks are {', '.join(EXPERIMENTS)}, not {unknown[0]!r}")

@@ -140,7 +140,8 @@ class Verifier:
         # The notation has no room for a slip in the arithmetic, so a draft with one is not what the critic would write.
         faithful = _same(self.task.answer(trace.problem, self.notation.decode(trace.problem, encoded)), turn.answer)
         verdict = _log_odds(math.exp(sum(scores[self.model.count_tokens(prompt.prefix) or len(draft) :])))
-        verdict -= self.cases.get(prompt.prefix, 0.0)
+        if self.cases:  # Of a case that training never had, it knows nothing.
+            verdict = verdict - self.cases[prompt.prefix] if prompt.prefix in self.cases else 0.0
         loss = -sum(draft) / max(len(draft), 1)
         return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, loss, verdict)
 

@@ -45,7 +45,8 @@ class NormNotation(Notation):
         polarity, deed = stance(norm)
         hypothesis = " ".join([f"They {deed}." if polarity else norm, *action])
         story = read_story(problem.question)
-        premise = " ".join(story[part] for part in PARTS if part in story) or self.source(problem)
+        whole = {"situation", "immoral action"} <= story.keys() and not story[""]
+        premise = " ".join(story[part] for part in PARTS if part in story) if whole else self.source(problem)
         return premise, hypothesis, _CASES[polarity]
 
 

@@ -34,7 +34,11 @@ _SHA256 = {
 }
 _MIX: dict[Difficulty, int] = {"easy": 4, "medium": 6, "hard": 90}
 _NUMBER = re.compile(r"#\d+:")
-_LEAD = re.compile(r"^[\W\d]*(?:(?:conclusion|(?:final )?answer)\W*:\W*)?", re.IGNORECASE)
+_LEAD = re.compile(
+    r"^[\W\d]*(?:(?:conclusion|(?:final )?answer)\W*:\W*)?(?:(?:so|therefore|thus|hence),? )?"
+    r"|(?<=\bnothing)(?: new| else)? follows",
+    re.IGNORECASE,
+)
 _FORM = (
     "The trained models know only if-then rules about one subject, with one-word attributes and no negation, and then "
     'a fact: "If a person is small or red, then the person is fast. Dan is tiny and cool."'

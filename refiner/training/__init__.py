@@ -17,9 +17,10 @@ _FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
     "demo": {"unfamiliar_size": 0},
     "mwp_cpu": {"false_positive_rate": 0.3},
     "mwp_gpu": {"false_positive_rate": 0.3},
+    "mwp_published": {"critic_problems": 2400, "interact_problems": 600},
     "moral_cpu": {
         "critic_model": None,
-        "critic_learning_rate": None,
+        "critic_learning_rate": (None, 8e-5),
         "judge": "answer",
         "false_positive_rate": 0.2,
         "beams": 2,
@@ -33,6 +34,8 @@ _FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
     "steps_cpu": {"warmup_share": 1.0, "critic_beams": 0},
     "gsm8k_cpu": {"critic_kind": "solver", "critic_problems": 1500},
 }
+"""A tuple holds several former values."""
+_FORMER_DEFAULTS: dict[str, Any] = {"reflection_weight": None}
 
 
 def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
@@ -56,10 +59,11 @@ def train(config: str | Path, out: str | Path, **overrides: Any) -> Path:
 def _former_values(config: str | Path, out: Path) -> dict[str, Any]:
     """A run that began on an earlier release's preset goes on with it, under the same command."""
     stored = Run.open(out).config if (out / RECORD).is_file() else None
+    former = _FORMER_DEFAULTS | _FORMER_PRESET_VALUES.get(str(config), {})
     return {
-        key: was
-        for key, was in _FORMER_PRESET_VALUES.get(str(config), {}).items()
-        if stored and getattr(stored, key) == was
+        key: getattr(stored, key)
+        for key, was in former.items()
+        if stored and getattr(stored, key) in (was if isinstance(was, tuple) else (was,))
     }
 
 

@@ -32,3 +32,9 @@ def test_no_rule_made_mistake_keeps_the_right_answer(question, steps, answer):
     rows = [row for seed in range(5) for row in islice(perturbed(task, example, Random(seed)), 8)]
     assert len({row.draft for row in rows}) > 3
     assert not [row.draft for row in rows if task.score(example, row.draft)["correct"]]
+
+
+def test_a_stated_fact_stays_and_two_equal_quantities_are_told_apart():
+    steps = ["A yard is 3 feet.", "So 3 yards are 9 feet.", "A foot is 12 inches.", "So 9 feet are 108 inches."]
+    changed = carried("How many inches are 3 yards?", steps, 1, Fraction(3), Fraction(2))
+    assert changed == [steps[0], "So 2 yards are 6 feet.", steps[2], "So 6 feet are 72 inches."]

@@ -176,3 +176,12 @@ def test_a_run_refuses_a_puzzle_outside_the_format_and_shows_the_form(tiny, tmp_
     assert Refiner(run).score(question, "Answer: is").verdict == "revise"
     own = Refiner(run, generator="trained-critic", critic="none").solve(question)
     assert own.answer is None and "If a person is small" in own.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("gold", "draft"), [("Dan is not fast", "So Dan is not fast."), ("Nothing", "Therefore, nothing follows.")]
+)
+def test_a_conclusion_outside_the_format_may_be_worded_as_people_do(gold, draft):
+    task = load_task("snlr")
+    example = task.read(0, {"question": "If Dan is small, then he is not fast. Dan is small.", "answer": gold})
+    assert task.score(example, draft)["correct"] and not task.diagnose(example, draft)

@@ -76,3 +76,23 @@ def test_a_critic_that_learnt_from_whole_stories_goes_on_reading_them(run, tiny,
     trace = Trace(example.problem, [make_turn(TASK, example.problem, example.steps)])
     prompts = [Refiner(folder, generator="none").critic.verifier.prompt(trace) for folder in (earlier, later, run)]
     assert ["It's wrong" in prompt.attached for prompt in prompts] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "question", ["Situation: Ana shops.\nAction: She pushes.", "Ana shops. Intention: She pushes."]
+)
+def test_no_part_of_a_story_with_other_labels_is_lost(question):
+    premise, _, _ = Notation.of(TASK).claim(TASK.read(0, {"question": question}).problem, "Don't push.")
+    assert "Ana shops." in premise and "She pushes." in premise
+
+
+def test_a_norm_and_an_action_on_one_line_are_told_apart():
+    problem = TASK.read(0, story("sell pens")).problem
+    assert TASK.steps(problem, "Mrs. Lee shouldn't cut in. Ana waits.") == ["Mrs. Lee shouldn't cut in.", "Ana waits."]
+
+
+def test_a_case_that_training_never_had_gets_no_verdict(run):
+    verifier, problem = Refiner(run, generator="none").critic.verifier, TASK.read(0, story("buy pens")).problem
+    assert "neither" not in verifier.cases
+    [features] = verifier.features([Trace(problem, [make_turn(TASK, problem, "Keep your pens.\nAna waits.")])])
+    assert features["verdict"] == 0

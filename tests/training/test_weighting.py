@@ -8,6 +8,7 @@ from refiner.models.backbones import backbone_of
 from refiner.models.batches import IGNORED
 from refiner.models.examples import END, REFLECTION, Prompt, TrainingExample
 from refiner.models.loading import load_tokenizer, read_config
+from refiner.runs import Run
 from refiner.training.weighting import token_weights
 from tests.tiny_models import save_chat, save_t5
 
@@ -40,3 +41,12 @@ def test_the_weight_counts_only_where_there_are_reflections(tiny, tmp_path):
 
     assert loss(None, 2) == loss(None, None)
     assert loss("rule", 2) > 2 * loss("rule", None)
+
+
+def test_a_run_from_before_the_weight_goes_on_counting_all_tokens_alike(tiny, tmp_path):
+    settings = tiny | {"reflections": "rule", "stages": "warmup"}
+    record = train("demo", tmp_path, **settings, reflection_weight=None) / "run.json"
+    stored = json.loads(record.read_text())
+    del stored["config"]["reflection_weight"]
+    record.write_text(json.dumps(stored))
+    assert Run.open(train("demo", tmp_path, **settings)).config.reflection_weight is None

@@ -76,3 +76,32 @@ def test_recorded_drafts_give_their_stated_answers(shared):
 )
 def test_a_calculation_is_one_step_without_markup(draft, step):
     assert read_solution("20 red and 10 blue pens go in 5 cups. How many in each?", draft).shown_steps == (step,)
+
+
+@pytest.mark.parametrize(
+    ("draft", "answer", "slipped"),
+    [
+        ("The side is 81 ^ 0.5 = 9", 9, False),
+        ("81^(1/2) = 8", 8, True),
+        ("So 2^(3+1) = 16", 16, False),
+        ("So 2^20 = 1048576", 1048576, False),
+        ("81 mod 6 = 3", 3, False),
+        ("81 mod 6 = 4", 4, True),
+        ("ceil(81 / 6) = 14", 14, False),
+        ("ceil(81 / 6) + 1 = 14", 14, True),
+        ("max(81, 6) = 6", 6, True),
+        ("-6 ^ 2 + 81", 45, False),
+        ("(-6) ^ 2 + 81", 117, False),
+    ],
+)
+def test_every_operator_is_checked_against_its_stated_result(draft, answer, slipped):
+    solution = read_solution("There are 81 tiles in 6 boxes.", draft)
+    assert (solution.answer, bool(solution.miscalculated), solution.shown) == (answer, slipped, True)
+
+
+def test_a_percentage_may_be_written_as_a_decimal():
+    draft = "80 * 0.25 = 20. 80 - 20 = 60. The answer is 60."
+    solution = read_solution("A coat of $80 is 25% off. What does it cost?", draft)
+    assert write_steps(solution.program).startswith("#0: divide(number1, 100) | #1: multiply(number0, #0)")
+    assert solution.shown_steps == ("80 * 0.25 = 20", "80 - 20 = 60")
+    assert "number1" not in write_steps(read_solution("A coat of $80 has 25 buttons.", draft).program)

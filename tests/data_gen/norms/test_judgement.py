@@ -20,6 +20,9 @@ NORMS = [
     ("You're expected to water plants.", 1, "water plants"),
     ("Lodgers aren't supposed to slam doors.", -1, "slam doors"),
     ("Don't slam doors.", -1, "slam doors"),
+    ("No one should slam doors.", -1, "slam doors"),
+    ("Nobody should ever slam doors.", -1, "slam doors"),
+    ("No guest should slam doors.", -1, "slam doors"),
     ("Slamming doors is not acceptable.", -1, "Slamming doors"),
     ("Not watering plants is careless.", 1, "watering plants"),
 ]
