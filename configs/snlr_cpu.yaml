@@ -16,4 +16,5 @@ trim_head: true
 max_output: 48
 beams: 4
 critic_beams: 4
+judge: steps
 false_positive_rate: 0.05

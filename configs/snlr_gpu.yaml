@@ -16,4 +16,5 @@ save_steps: 1000
 trim_head: true
 max_output: 48
 critic_beams: 4
+judge: steps
 false_positive_rate: 0.05

@@ -31,6 +31,8 @@ _FORMER_PRESET_VALUES: dict[str, dict[str, Any]] = {
         "interact_mistakes": 1,
     },
     "moral_gpu": {"critic_model": None, "critic_mistakes": 2, "judge": "answer", "false_positive_rate": 0.2},
+    "snlr_cpu": {"judge": "answer"},
+    "snlr_gpu": {"judge": "answer"},
     "steps_cpu": {"warmup_share": 1.0, "critic_beams": 0},
     "gsm8k_cpu": {"critic_kind": "solver", "critic_problems": 1500},
 }
