@@ -19,6 +19,7 @@ from data_gen.deductions.diagnosis import INVALID, MISSING_KNOWLEDGE, MISSING_LI
 from data_gen.deductions.generate import Difficulty, make_question
 from data_gen.deductions.puzzles import compact, parse
 from data_gen.deductions.solver import solve
+from data_gen.deductions.vocabulary import SUBJECTS
 from data_gen.flaws import Flaw
 from data_gen.sampler import Rule
 from refiner.files import Published, github
@@ -41,7 +42,8 @@ _LEAD = re.compile(
 )
 _FORM = (
     "The trained models know only if-then rules about one subject, with one-word attributes and no negation, and then "
-    'a fact: "If a person is small or red, then the person is fast. Dan is tiny and cool."'
+    'a fact: "If a person is small or red, then the person is fast. Dan is tiny and cool." '
+    f"If a rule is about a category, such as a person, the subject must be one of: {', '.join(SUBJECTS)}."
 )
 
 
