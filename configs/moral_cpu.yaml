@@ -2,7 +2,7 @@
 # The critic starts from an NLI model. It learns from rule-made flaws alone, since no rule can label a norm in new words.
 task: moral
 model: google/flan-t5-small
-critic_model: cross-encoder/nli-MiniLM2-L6-H768
+critic_model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 dev_size: 200
 
 warmup_problems: 3000
@@ -15,6 +15,6 @@ false_positive_rate: 0.05
 
 draft_in: encoder
 learning_rate: 5e-4
-critic_learning_rate: 6e-5
+critic_learning_rate: 3e-5
 max_output: 64
 beams: 3

@@ -1,7 +1,7 @@
 # Moral Stories on one GPU. Give the training stories as train=FILE.
 task: moral
 model: google/flan-t5-large
-critic_model: cross-encoder/nli-deberta-v3-base
+critic_model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 dev_size: 500
 
 warmup_problems: 20000
@@ -14,6 +14,7 @@ false_positive_rate: 0.05
 
 draft_in: encoder
 learning_rate: 1e-4
+critic_learning_rate: 3e-5
 dropout: true
 save_steps: 1000
 max_output: 64

@@ -6,7 +6,7 @@ model does not read it: `for right` and `against right` are two outputs, and eac
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -15,6 +15,8 @@ from refiner.models.backbone import Backbone
 from refiner.models.batches import IGNORED, UNKNOWN, Row, Tokens
 from refiner.models.examples import END, RIGHT, WRONG, Prompt, TrainingExample
 from refiner.models.trainable import Output
+
+_REMEMBERED = 4096
 
 
 def labels_for(examples: Iterable[TrainingExample]) -> list[str]:
@@ -88,6 +90,8 @@ class Classifier(Backbone):
     solves = False
     tokens_type = ClassifierTokens
     head_type = ClassifierHead
+    _tables: Mapping[tuple[int, ...], Any] = {}
+    """Of the latest inputs. One pass gives the verdict and every flaw, which are asked for in turn."""
 
     def generate(
         self, prompts: Sequence[Prompt], n: int = 1, *, openings: Sequence[tuple[str, ...]] | None = None, **_: Any
@@ -111,7 +115,12 @@ class Classifier(Backbone):
         def read(table: Any, text: str) -> float:
             return max(float(table[torch.tensor(_beginning_with(text, self.head.labels))].logsumexp(0)), UNKNOWN)
 
-        tables = self._in_batches(run, self.tokens.rows([TrainingExample(prompt, "") for prompt in prompts]))
+        rows = self.tokens.rows([TrainingExample(prompt, "") for prompt in prompts])
+        known = dict(self._tables)
+        new = {row.source: row for row in rows if row.source not in known}
+        known |= zip(new, self._in_batches(run, list(new.values())), strict=True)
+        self._tables = dict(list(known.items())[-_REMEMBERED:])
+        tables = [known[row.source] for row in rows]
         return [
             [
                 read(table, _label(prompt, option)) - (read(table, prompt.prefix) if prompt.prefix else 0)

@@ -96,3 +96,12 @@ def test_a_case_that_training_never_had_gets_no_verdict(run):
     assert "neither" not in verifier.cases
     [features] = verifier.features([Trace(problem, [make_turn(TASK, problem, "Keep your pens.\nAna waits.")])])
     assert features["verdict"] == 0
+
+
+def test_an_encoder_reads_a_claim_once_for_its_verdict_and_its_flaws(run):
+    critic, problem = Refiner(run, generator="none", threshold=0).critic, TASK.read(0, story("buy pens")).problem
+    read = []
+    critic.verifier.model.model.register_forward_hook(lambda _, __, output: read.append(len(output.logits)))
+    drafts = ["You should buy pens.\nAna waits.", "Don't buy pens.\nAna waits.", "Don't lose pens.\nAna waits."]
+    reviews = critic.review([Trace(problem, [make_turn(TASK, problem, draft)]) for draft in drafts])
+    assert all(review.flaws for review in reviews) and sum(read) == 2
