@@ -101,7 +101,8 @@ def show_trace(task: Task, trace: Trace) -> None:
     source = f", from {_name(trace, trace.chosen or 0)}" if len(trace.turns) > 1 else ""
     unsure = trace.unsure and any(turn.feedback for turn in trace.turns)
     doubt = f". The critic is unsure of it{_chance(trace.p_wrong)}." if unsure else _chance(trace.p_wrong)
-    say(f"\nAnswer: {_shown(trace.answer)}{source}{doubt}", "bold")
+    answer = _shown(trace.answer)
+    say(f"\nAnswer: {answer.removesuffix('.') if source or doubt else answer}{source}{doubt}", "bold")
 
 
 def _name(trace: Trace, number: int) -> str:

@@ -170,3 +170,10 @@ def test_one_problem_shows_the_critics_doubt(capsys, feedback, verdict, ending):
     shown = capsys.readouterr().out
     assert shown.splitlines()[-1] == f"Answer: 7{ending}"
     assert verdict in shown and not ("unsure" in ending and "accept" in shown)
+
+
+def test_an_answer_that_is_a_sentence_ends_with_one_full_stop(cli):
+    result = cli(
+        "infer", "--task", "moral", "--critic", "checks", "Omar cuts in line.", "--draft", "Don't cut in line."
+    )
+    assert "Answer: Don't cut in line. The critic is unsure of it." in result.out
