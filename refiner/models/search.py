@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch.nn.functional import pad
+from transformers import TopPLogitsWarper
 
 from refiner.models.batches import Head
 from refiner.models.decoding import HIDDEN, Decoding
@@ -117,7 +118,7 @@ class Search:
     def _pick(self, following: Any) -> Any:
         if self.top_p is None:
             return following.argmax(-1, keepdim=True)
-        return sample_nucleus(following, self.top_p)
+        return TopPLogitsWarper(self.top_p)(None, following).softmax(-1).multinomial(1)
 
     def _penalty(self, following: Any, choices: Sequence[Sequence[int] | None]) -> Any:
         """Nothing for the tokens that each sequence may go on with, and all for the rest."""
@@ -139,16 +140,6 @@ class Search:
             found[row].append((tokens, score))
         for row in set(owners):
             found[row] = sorted(found[row], key=lambda pair: -pair[1])[: self.n]
-
-
-def sample_nucleus(scores: Any, top_p: float) -> Any:
-    """A place in each row, drawn from the fewest likeliest ones that hold `top_p` of the probability."""
-    chances, width = scores.softmax(-1), scores.shape[1]
-    if chances.is_cpu:
-        # Sorting is slow there. The tokens under this bound hold less than 1 - top_p together, so none is needed.
-        width = int((chances >= (1 - top_p) / width).sum(-1).max().clamp(min=1))
-    best, places = chances.topk(width)
-    return places.gather(1, best.masked_fill(best.cumsum(-1) - best >= top_p, 0).multinomial(1))
 
 
 def _fetch(following: Any, places: Any, live: Any) -> tuple[Any, Any]:
