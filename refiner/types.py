@@ -73,6 +73,8 @@ class Draft:
     """Of its tokens, where they were asked for."""
     columns: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """What stood beside a recorded draft, for `column:NAME`."""
+    unfinished: bool = False
+    """It is a beginning that more steps will follow, so a scorer judges only the steps that it has."""
 
 
 @dataclass
