@@ -80,10 +80,15 @@ def _sentences(draft: str, question: str) -> tuple[str, ...]:
 
 def split_paragraphs(draft: str) -> list[str]:
     """A step a paragraph or, if there is only one, a line. Each is as it is written, with its formulas whole."""
-    masked = _BLOCK.sub(lambda block: "x" * len(block[0]), draft := draft.strip())
+    masked = mask_blocks(draft := draft.strip())
     breaks = list(re.finditer(r"\n\s*\n", masked)) or list(re.finditer(r"\n(?!\s*x{5})", masked))
     starts, ends = [0, *(one.end() for one in breaks)], [*(one.start() for one in breaks), None]
     return [step for start, end in zip(starts, ends, strict=True) if (step := draft[start:end].strip())]
+
+
+def mask_blocks(draft: str) -> str:
+    """With an `x` for each character of its formulas and its code."""
+    return _BLOCK.sub(lambda block: "x" * len(block[0]), draft)
 
 
 def one_style(step: str) -> str:

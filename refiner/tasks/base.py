@@ -7,6 +7,7 @@ from data_gen.flaws import UNREADABLE, Feedback, Flaw
 from data_gen.sampler import Rule
 from refiner.files import Published
 from refiner.reading import split_thinking
+from refiner.reading.spans import find_starts
 from refiner.types import Answer, Draft, Example, Id, InputError, Problem, Turn
 
 NotationName = Literal["compact", "paper"]
@@ -105,16 +106,23 @@ class Task:
         return list(rows)
 
     def read_draft(self, problem: Problem, draft: Draft | str) -> Turn:
-        """The one reading of a draft. One that was cut off has no answer: its last number is only working."""
+        """The one reading of a draft. One that is cut off or unfinished has no answer: its last number is working."""
         draft = Draft(draft) if isinstance(draft, str) else draft
         turn = Turn(**{name: getattr(draft, name) for name in Draft.__dataclass_fields__})
         reply, thinking, unfinished = split_thinking(draft.text)
         if thinking or unfinished:
             turn.text, turn.cut_off = reply, draft.cut_off or unfinished
             turn.reasoning = f"{draft.reasoning}\n\n{thinking}".strip()
-        turn.answer = None if turn.cut_off else self.answer(problem, turn.text)
+        turn.answer = None if turn.cut_off or turn.unfinished else self.answer(problem, turn.text)
         turn.steps = self.steps(problem, turn.text)
         return turn
+
+    def step_starts(self, problem: Problem, draft: str) -> list[int]:
+        """Where each of `steps` begins, with its list marker, so that `draft[:starts[k]]` is all before step `k`.
+
+        Empty where the steps are not pieces of the draft.
+        """
+        return find_starts(draft, self.steps(problem, draft))
 
     def defect(self, example: Example) -> str | None:
         """Why this example must not be trained on, if there is a reason."""
@@ -131,6 +139,11 @@ class Task:
     def check(self, problem: Problem, draft: str) -> list[Flaw]:
         """The flaws that can be found with no model and no gold: the `checks` critic."""
         return [Flaw(UNREADABLE)] if self.answer(problem, draft) is None else []
+
+    def check_draft(self, problem: Problem, draft: Draft) -> list[Flaw]:
+        """`check`, but an unfinished draft is not at fault for what it lacks."""
+        flaws = self.check(problem, draft.text)
+        return [flaw for flaw in flaws if flaw.step is not None] if draft.unfinished else flaws
 
     def can_check(self, problem: Problem, draft: str) -> bool:
         """Whether `check` has anything to verify in this draft. If not, the `checks` critic abstains."""

@@ -19,7 +19,7 @@ from refiner.reading.slips import Worked, find_worked
 from refiner.reading.steps import one_style, split_working
 from refiner.tasks.gold import gold_number, only_answer
 from refiner.tasks.steps import EscapedNotation, Steps
-from refiner.types import Answer, Example, Id, Problem
+from refiner.types import Answer, Draft, Example, Id, Problem, Turn
 
 _DATA = github("openai/grade-school-math", "3101c7d5072418e28b9008a6636bde82a006892c", "grade_school_math/data")
 _SHA256 = {
@@ -80,6 +80,12 @@ class Gsm8k(Steps):
         elif value is not None and ("steps" in row or "\n" not in str(answer)):
             row = {**row, "answer": exact(value)}
         return super().read(id, row)
+
+    def read_draft(self, problem: Problem, draft: Draft | str) -> Turn:
+        turn = super().read_draft(problem, draft)
+        if turn.unfinished and turn.steps and turn.steps[-1].startswith(answer_line("")):
+            turn.steps.pop()
+        return turn
 
     def steps(self, problem: Problem, draft: str) -> list[str]:
         value = final_number(draft, problem.question)
