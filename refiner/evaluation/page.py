@@ -15,10 +15,13 @@ from refiner.evaluation.grading import Graded, is_right
 from refiner.evaluation.metrics import Change
 from refiner.evaluation.shell import write_template
 from refiner.records.traces import BY_PERSON
+from refiner.runtime.progress import progress
 from refiner.runtime.terminal import plain
 
 PACK = 25
 """Traces that are compressed together."""
+_QUICK = 1000
+"""So many traces are written too soon to need a progress bar."""
 
 _CHANGES = {
     (False, True): "fixed",
@@ -43,7 +46,7 @@ def write_page(
         title="Refiner report",
         runs=[(summary, count) for (summary, _), count in zip(runs, counts, strict=True)],
         data={"lists": lists, "pack": PACK},
-        packs=[[_pack(rows[at : at + PACK]) for at in range(0, len(rows), PACK)] for _, rows in runs],
+        packs=[_packs(rows) for _, rows in runs],
         comparison=wording.comparison([summary for summary, _ in runs], changes, spending) if changes else {},
         spending=spending,
     )
@@ -64,8 +67,29 @@ def _listed(row: Graded, compared: bool) -> dict[str, Any]:
     }
 
 
-def _pack(rows: Sequence[Graded]) -> str:
-    return b64encode(gzip.compress(json.dumps(list(map(_trace, rows))).encode(), 6, mtime=0)).decode()
+def _packs(rows: Sequence[Graded]) -> dict[int | str, str]:
+    """The traces as they are drawn, and apart from those their much shorter text, for searching."""
+    packs: dict[int | str, str] = {}
+    texts: list[str] = []
+    with progress("writing the page", show=len(rows) > _QUICK) as bar:
+        for start in range(0, len(rows), PACK):
+            traces = list(map(_trace, rows[start : start + PACK]))
+            packs[start // PACK] = _packed(traces)
+            texts += map(_searched, traces)
+            bar.update(len(texts), len(rows))
+    return packs | {"texts": _packed(texts)}
+
+
+def _packed(value: object) -> str:
+    return b64encode(gzip.compress(json.dumps(value).encode(), 6, mtime=0)).decode()
+
+
+def _searched(trace: dict[str, Any]) -> str:
+    texts = [trace["id"], trace["question"]["raw"], *trace["notes"]]
+    for turn in trace["turns"]:
+        shown = turn["answer"], turn["review"] and turn["review"]["words"]
+        texts += [turn["text"], *(view["raw"] for view in shown if view)]
+    return "\n".join(texts).lower()
 
 
 def _trace(row: Graded) -> dict[str, Any]:

@@ -13,16 +13,14 @@ function unpack(text) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-async function load(run, index) {
-  const id = `pack-${run}-${Math.floor(index / pack)}`;
+function packOf(run, name) {
+  const id = `pack-${run}-${name}`;
   if (!unpacked.has(id)) unpacked.set(id, unpack($(id).textContent));
-  return Object.assign((await unpacked.get(id))[index % pack], lists[run][index]);
+  return unpacked.get(id);
 }
 
-function searchText(trace) {
-  const turnText = (turn) => [turn.text, turn.answer?.raw, turn.review?.words.raw];
-  trace.searchText ??= [trace.id, trace.question.raw, ...trace.notes, ...trace.turns.flatMap(turnText)].join("\n").toLowerCase();
-  return trace.searchText;
+async function load(run, index) {
+  return Object.assign((await packOf(run, Math.floor(index / pack)))[index % pack], lists[run][index]);
 }
 
 function drawTurn(turn, index, trace) {
@@ -99,16 +97,15 @@ async function draw() {
   const search = wanted.search ?? "";
   if ($("search").value !== search) $("search").value = search;
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const loadAll = (indices) => Promise.all(indices.map((index) => load(run, index)));
   let shown = filtered(lists[run], wanted);
   if (words.length) {
     $("count").textContent = "Searching…";
-    const traces = await loadAll(shown);
+    const texts = await packOf(run, "texts");
     if (wanted !== latest) return;
-    shown = shown.filter((_, at) => words.every((word) => searchText(traces[at]).includes(word)));
+    shown = shown.filter((index) => words.every((word) => texts[index].includes(word)));
   }
   const number = Math.max(0, Math.min(parseInt(wanted.page) || 0, Math.ceil(shown.length / PAGE_SIZE) - 1));
-  const traces = await loadAll(shown.slice(number * PAGE_SIZE, (number + 1) * PAGE_SIZE));
+  const traces = await Promise.all(shown.slice(number * PAGE_SIZE, (number + 1) * PAGE_SIZE).map((index) => load(run, index)));
   if (wanted === latest) drawList(traces, number, shown.length);
 }
 
