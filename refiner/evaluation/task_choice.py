@@ -7,7 +7,6 @@ from typing import Any
 
 from refiner.tasks import BUILT_IN
 from refiner.tasks.columns import DEFAULT_TASK, guess_task
-from refiner.tasks.reading import spooled
 from refiner.types import InputError, Trace
 
 Rows = Sequence[Mapping[str, Any]]
@@ -21,8 +20,7 @@ def scoring_task(
     """The task that the traces name, else the one that the gold file looks like."""
     if name := recorded_task(traces):
         return name
-    source = spooled(gold) if isinstance(gold, str | Path) else gold
-    name = DEFAULT_TASK if source is None else guess_task(source, columns)
+    name = DEFAULT_TASK if gold is None else guess_task(gold, columns)
     log.warning("The traces name no task, so they are scored as %s. Use --task to choose another.", name)
     return name
 

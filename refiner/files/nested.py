@@ -10,9 +10,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-import jmespath
-from jmespath.exceptions import JMESPathError
-
 from refiner.files.names import key_of
 
 _HEAD = re.compile(r"[^.\[]*")
@@ -31,9 +28,12 @@ def pick(row: Mapping[str, Any], name: str) -> Any:
     if name in row:
         return row[name]
     cells, (column, path) = {key_of(key): cell for key, cell in row.items()}, _split(name)
-    with suppress(JMESPathError):
-        if path != "@" and (nested := jmespath.search(path, parsed(cells.get(column)))) is not None:
-            return nested
+    if path != "@":
+        import jmespath
+
+        with suppress(jmespath.exceptions.JMESPathError):
+            if (nested := jmespath.search(path, parsed(cells.get(column)))) is not None:
+                return nested
     return cells.get(key_of(name))
 
 

@@ -17,7 +17,7 @@ from refiner.files.disk import StrPath
 from refiner.files.json_rows import ROWS, as_objects, json_items
 from refiner.files.names import Names, did_you_mean, key_of
 from refiner.files.nested import has, paths, pick
-from refiner.files.source import ZIP, decode, read_bytes, unpacked
+from refiner.files.source import STANDARD_INPUT, ZIP, decode, read_bytes, unpacked
 from refiner.files.table import Items, Notices
 from refiner.types import InputError
 
@@ -77,7 +77,8 @@ def read_rows(
 
 
 def name_of(source: Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the list"
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the list"
+    return "standard input" if name == STANDARD_INPUT else name
 
 
 def _look_ahead(items: Items, mapping: dict[str, str], name: str) -> tuple[Items, Absent]:
@@ -114,7 +115,7 @@ def _items(source: Source, names: Names, notices: Notices, columns: dict[str, st
         return as_objects(enumerate(source, 1), name)
     if name.startswith(HUB_PREFIX):
         return hub_items(name)
-    data, inner_name = unpacked(name)
+    data, inner_name = unpacked(os.fspath(source))
     suffix = Path(inner_name).suffix.lower()
     if data.startswith(ZIP):
         return workbook_items(data, name, names, notices)

@@ -6,16 +6,18 @@ import io
 import logging
 import lzma
 import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 from zipfile import ZipFile
 
 from refiner.files.disk import explained
 from refiner.files.names import did_you_mean
 
+STANDARD_INPUT = "-"
 MAX_UNPACKED = 500_000_000
 ZIP = b"PK\x03\x04"
 
@@ -31,9 +33,21 @@ cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 cp932 cp949 gb18030 big5"
 
 
 @cache
-def _drained(pipe: Path, _inode: int) -> bytes:
+def _drained(pipe: Path | TextIO, _inode: int = 0) -> bytes:
     """A pipe gives its bytes once, but an input is hashed, checked and then read."""
-    return pipe.read_bytes()
+    return pipe.read_bytes() if isinstance(pipe, Path) else pipe.buffer.read()
+
+
+def _stored(name: str) -> bytes:
+    if name == STANDARD_INPUT:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise ValueError("it stands for standard input, but nothing is piped into it")
+        return _drained(sys.stdin)
+    if not (path := Path(name)).exists():
+        raise ValueError(f"no such file.{did_you_mean(path.name, [other.name for other in path.parent.glob('*')])}")
+    if path.is_char_device():
+        raise ValueError("it is a terminal or a device, not a file or a pipe")
+    return _drained(path, path.stat().st_ino) if path.is_fifo() else path.read_bytes()
 
 
 def read_bytes(name: str) -> bytes:
@@ -42,13 +56,8 @@ def read_bytes(name: str) -> bytes:
 
 def unpacked(name: str) -> tuple[bytes, str]:
     """The bytes of a file or a pipe and its name or, if it is compressed, those of the file inside."""
-    path = Path(name)
     with explained(f"read {name}", Exception):
-        if not path.exists():
-            raise ValueError(f"no such file.{did_you_mean(path.name, [other.name for other in path.parent.glob('*')])}")
-        if path.is_char_device():
-            raise ValueError("it is a terminal or a device, not a file or a pipe")
-        data = _drained(path, path.stat().st_ino) if path.is_fifo() else path.read_bytes()
+        data = _stored(name)
         if opener := next((_OPENERS[magic] for magic in _OPENERS if data.startswith(magic)), None):
             file, name = opener(io.BytesIO(data)), re.sub(r"(?i)\.(gz|gzip|bz2|xz|zst|zstd)$", "", name)
         elif data.startswith(ZIP) and not name.lower().endswith(".xlsx") and (inner := _only_member(data)):

@@ -1,13 +1,12 @@
 """What the built-in tasks' files look like: their columns, and which task a gold file is for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
-from pathlib import Path
-from typing import Any
 
 from refiner.files import read_rows
 from refiner.files.names import Names
+from refiner.files.rows import Source
 from refiner.reading.options import options_in
 from refiner.tasks import BUILT_IN, load_task
 from refiner.tasks.choice import OPTION_COLUMNS
@@ -24,10 +23,10 @@ _ROWS_SEEN = 50
 _MATHEMATICAL = re.compile(r"""(?![\[{'"]).*(?:\\[a-z]{2}|\^)|[-−$€£(.a-z]{0,2}\d""")
 
 
-def guess_task(gold: str | Sequence[Mapping[str, Any]], columns: Mapping[str, str] | None) -> str:
+def guess_task(gold: Source, columns: Mapping[str, str] | None) -> str:
     """The built-in task that publishes this name, or that a gold file looks like by its first rows."""
-    if isinstance(gold, str) and not Path(gold).exists():
-        return next((name for name in BUILT_IN if gold in load_task(name).published), DEFAULT_TASK)
+    if isinstance(gold, str) and (name := next((name for name in BUILT_IN if gold in load_task(name).published), "")):
+        return name
     rows = [row.values for row in islice(read_rows(gold, columns, NAMES), _ROWS_SEEN)]
     keys = {key for row in rows for key in row}
     answers = [str(only_answer(row["answer"])) for row in rows if "answer" in row]

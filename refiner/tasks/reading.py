@@ -1,22 +1,18 @@
 """A task's examples and problems, from a file or a published name."""
 
-import atexit
 import logging
 import re
-import shutil
-import sys
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Any, TextIO
+from typing import Any
 
 from refiner.files import Row, fetch, paths, read_rows
 from refiner.files.messages import question_in
 from refiner.files.rows import Absent, Source, name_of
+from refiner.files.source import STANDARD_INPUT
 from refiner.runtime.ranks import rank_count
 from refiner.tasks.base import Task
 from refiner.tasks.choice import OPTION_COLUMNS
@@ -45,27 +41,10 @@ log = logging.getLogger("refiner")
 
 
 def locate(task: Task, source: str | Path) -> str:
-    """A path as it is; a name such as `svamp:train` as the publisher's file, fetched once; `-` as standard input."""
-    if isinstance(source, str) and source in task.published:
-        return str(fetch(task.published[source]))
-    return spooled(source)
-
-
-def spooled(source: str | Path) -> str:
-    return _copy_of(sys.stdin) if source == "-" else str(source)
-
-
-@cache
-def _copy_of(stdin: TextIO | None) -> str:
-    """Standard input gives its bytes once, but an input is hashed, checked and then read."""
-    if stdin is None or stdin.isatty():
-        raise InputError("`-` stands for standard input, but nothing is piped into it")
-    if rank_count() > 1:
+    """A path as it is; a name such as `svamp:train` as the publisher's file, fetched once."""
+    if source == STANDARD_INPUT and rank_count() > 1:
         raise InputError("several processes cannot share standard input: give a file in place of `-`")
-    path = Path(tempfile.mkdtemp(prefix="refiner-"), "standard-input")
-    atexit.register(shutil.rmtree, path.parent, ignore_errors=True)
-    path.write_bytes(stdin.buffer.read())
-    return str(path)
+    return str(fetch(task.published[source]) if isinstance(source, str) and source in task.published else source)
 
 
 def task_rows(task: Task, source: Source, columns: Columns = None, absent: Absent | None = None) -> Iterator[Row]:

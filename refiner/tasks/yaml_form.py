@@ -11,7 +11,7 @@ from refiner.files import read_yaml, validate
 class Form(BaseModel):
     """Fields that a user fills in. An unknown key is refused."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:
