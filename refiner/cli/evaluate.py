@@ -7,15 +7,9 @@ from typing import Annotated
 
 import typer
 
-from refiner import evaluation
+from refiner import api, evaluation
 from refiner.cli import options
-from refiner.evaluation.joining import questions_of
-from refiner.evaluation.task_choice import scoring_task
-from refiner.records.reviews import left_out_beside
-from refiner.records.traces import read_traces
 from refiner.runtime.terminal import plain
-from refiner.tasks import load_task
-from refiner.tasks.reading import read_answers
 from refiner.types import InputError
 
 
@@ -34,23 +28,11 @@ def evaluate(
     """Score traces against gold: did the critic help, and at what cost?"""
     if html and html.exists() and any(path.exists() and html.samefile(path) for path in [*traces, Path(gold)]):
         raise InputError(f"--html {html} would overwrite an input file")
-    columns = options.column_map(column)
-    files = [(path, list(read_traces(path))) for path in traces]
-    every = [trace for _, found in files for trace in found]
-    scorer = load_task(task or scoring_task(every, gold, columns))
-    examples = read_answers(scorer, gold, columns, questions_of(every))
-    reports = []
-    for path, found in files:
-        left_out = left_out_beside(path)
-        try:
-            reports.append(
-                evaluation.evaluate(scorer, found, examples, name=str(path), nli=nli_model or nli, left_out=left_out)
-            )
-        except InputError as error:
-            raise InputError(f"{path} against {gold}: {error}") from None
-        if as_json or not sys.stdout.isatty():  # At a terminal the table shows them.
-            for warning in reports[-1].warnings:
-                _tell(f"Warning: {path}: {warning}")
+    reports = list(api.reports(traces, gold, task, nli_model or nli, options.column_map(column)))
+    if as_json or not sys.stdout.isatty():  # At a terminal the table shows them.
+        for report in reports:
+            for warning in report.warnings:
+                _tell(f"Warning: {report.name}: {warning}")
     result = reports[0] if len(reports) == 1 else evaluation.compare(reports)
     if html:
         result.write_html(html)
