@@ -1,7 +1,7 @@
 """The questions and replies in a cell that holds chat messages, an API's response or a list of samples."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from refiner.files.nested import parsed, paths
@@ -60,7 +60,7 @@ def replies_in(cell: Any, name: str = "completion") -> list[Reply]:
         return [_reply(items)]
     if any(roles) and (len(items) == 1 or set(roles) != {"assistant"}):
         if "assistant" in roles:
-            return [_last_turn(items)]
+            return [last_turn(items)]
     elif isinstance(cell, list):
         samples = [replies_in(item, name) for item in cell]
         if len(samples) > 1 and any(len(inner) > 1 for inner in samples):
@@ -89,8 +89,8 @@ def _are_parts(items: list[Any]) -> bool:
     return any(isinstance(item, Mapping) and item.get("type") in _TEXT_TYPES + _THINKING_TYPES for item in items)
 
 
-def _last_turn(messages: list[Any]) -> Reply:
-    """It may take several messages, with tools' results between them."""
+def last_turn(messages: Sequence[Any]) -> Reply:
+    """The assistant's. It may take several messages, with tools' results between them."""
     turn: list[Reply] = []
     for message in reversed(messages):
         if role_of(message) in ("assistant", ""):

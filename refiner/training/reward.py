@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from refiner.assembly import CriticSpec
-from refiner.models.replies import content_text
+from refiner.files.messages import last_turn
 from refiner.pipeline import Refiner
 from refiner.tasks.base import Task
 from refiner.tasks.reading import as_problem
@@ -85,10 +85,8 @@ def _draft(completion: Text | None, cut_off: bool) -> Draft:
     """What the assistant said and thought. Tools' replies are not its work."""
     if completion is None or isinstance(completion, str):
         return Draft(completion or "", cut_off)
-    said = [message for message in completion if message.get("role", "assistant") == "assistant"]
-    thoughts = (content_text(message.get("reasoning_content") or message.get("reasoning")) for message in said)
-    text = "\n".join(content_text(message.get("content")) for message in said)
-    return Draft(text, cut_off, reasoning="\n".join(filter(None, thoughts)))
+    said, thought = last_turn(completion)
+    return Draft("".join(said), cut_off, reasoning=thought)
 
 
 def _value(review: Feedback | Exception) -> float | None:
