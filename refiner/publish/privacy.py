@@ -15,8 +15,11 @@ _ORIGIN = re.compile(r"_?name_or_path|\w+_file")
 
 
 def without_paths(record: Mapping[str, Any]) -> dict[str, Any]:
-    """A run's record in which each file and folder keeps its name alone, and no address is left."""
-    public: dict[str, Any] = json.loads(without_its_paths(json.dumps(record), record))
+    """A run's record in which each file and folder keeps its name alone, and no address is left.
+
+    The parameters of `fit`'s requests are left out, as some providers take a key among them.
+    """
+    public: dict[str, Any] = json.loads(without_its_paths(json.dumps(record), record), object_hook=_without_params)
     return public
 
 
@@ -38,6 +41,10 @@ def public_model(name: str) -> str:
     model = _KIND.sub("", name)
     named = HUB_ID.fullmatch(model)
     return name if named and not Path(named["owner"]).exists() else name.removesuffix(model) + _public_file(model)
+
+
+def _without_params(part: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in part.items() if key != "params"}
 
 
 def _public_file(name: str) -> str:

@@ -23,6 +23,10 @@ def test_no_setting_publishes_a_path(path):
     assert without_paths(record) == {"config": bare, "started_from": {"config": bare}}
 
 
+def test_the_parameters_of_a_fits_requests_stay_private():
+    assert without_paths({"fit": {"samples": 4, "params": {"key": "secret"}}}) == {"fit": {"samples": 4}}
+
+
 def test_only_a_model_keeps_a_name_that_could_be_an_id_on_the_hub():
     record = {"config": {"model": "big/model", "worked": "clients/acme.jsonl", "train": "svamp:train"}}
     assert without_paths(record)["config"] == {"model": "big/model", "worked": "acme.jsonl", "train": "svamp:train"}
