@@ -13,7 +13,7 @@ from refiner.cli.output import hashes, records_to
 from refiner.files import validate
 from refiner.models import Budget, identity, open_model
 from refiner.records.critic_data import LabelledDraft, dump_row, dump_stepwise, labelled_together, rule_rows
-from refiner.records.inputs import read_inputs
+from refiner.records.inputs import solved_drafts
 from refiner.records.reflections import dump_reflection, rule_reflections
 from refiner.review import review_rows, reviewed_task, store_beside
 from refiner.runtime.progress import progress
@@ -21,9 +21,9 @@ from refiner.settings import Settings
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
 from refiner.tasks.columns import DEFAULT_TASK
-from refiner.tasks.reading import locate, read_examples, read_solved
+from refiner.tasks.reading import locate, read_solved
 from refiner.training.model_written import written_reflections, written_rows
-from refiner.types import Example, InputError, Problem, Trace
+from refiner.types import Draft, Example, InputError
 
 log = logging.getLogger("refiner")
 
@@ -62,8 +62,7 @@ def data(
     fingerprint: dict[str, Any] = hashes(out, reader, input=input, drafts=drafts, reviews=reviews, verdicts=store)
     fingerprint |= {"task": reader.name, "seed": seed, "per_problem": per_problem, "generate": generate}
     fingerprint |= {"writer": writer, "format": format, "columns": columns}
-    recorded = read_inputs(reader, input, drafts, columns, samples=0) if input and drafts else None
-    columns = recorded.columns if recorded else columns
+    recorded = solved_drafts(reader, input, drafts, columns) if input and drafts else None
     examples = (
         read_solved(reader, input, columns) if input else islice(reader.generate(seed), generate) if generate else ()
     )
@@ -84,8 +83,8 @@ def data(
     else:
         if reviews:
             rows = review_rows(reviews)
-        elif recorded and input:
-            rows = _labelled_drafts(reader, read_examples(reader, input, columns), recorded.items)
+        elif recorded is not None:
+            rows = _labelled_drafts(reader, recorded)
         elif model:
             rows = written_rows(reader, examples, model, per_problem, seed)
         else:
@@ -110,18 +109,11 @@ def _task_of(reviews: Path | None) -> str:
     return name
 
 
-def _labelled_drafts(
-    task: Task, examples: Iterable[Example], recorded: Iterable[Problem | Trace]
-) -> Iterator[LabelledDraft]:
-    gold = {example.problem: example for example in examples}
+def _labelled_drafts(task: Task, solved: Iterable[tuple[Example, list[Draft]]]) -> Iterator[LabelledDraft]:
     cut_off = 0
-    for problem, found in ((item.problem, item.recorded) for item in recorded if isinstance(item, Trace)):
-        example = gold[problem]
-        if example.answer is None and example.steps is None:
-            log.warning("problem %r: left out: it has no answer to label its draft by", problem.id)
-        else:
-            cut_off += sum(draft.cut_off for draft in found)
-            yield from labelled_together(task, example, [d.text for d in found if not d.cut_off], "recorded")
+    for example, drafts in solved:
+        cut_off += sum(draft.cut_off for draft in drafts)
+        yield from labelled_together(task, example, [draft.text for draft in drafts if not draft.cut_off], "recorded")
     if cut_off:
         log.warning("%d drafts were cut off, so they have no answer to label, and were left out", cut_off)
 

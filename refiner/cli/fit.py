@@ -1,5 +1,6 @@
 """`refiner fit`"""
 
+import json
 import logging
 import shlex
 from pathlib import Path
@@ -15,6 +16,8 @@ log = logging.getLogger("refiner")
 
 _PLAN = "The plan's limits"
 _CHOSEN_BY_FIT = ("turns", "threshold", "select", "adaptive", "stop_at", "stop_rise", "lead", "unsure_above")
+_NOT_IN_A_PLAN = ("base_url", "critic_base_url", "escalate_base_url", "prompts", "max_tokens")
+"""What it was measured with, and must be given again."""
 
 
 @options.with_settings(
@@ -66,9 +69,12 @@ def fit(
     report = fitting.run(out, limits)
     print(report)
     source = ["--generator", settings["generator"]] if "generator" in settings else ["--drafts", "DRAFTS"]
-    source += ["--base-url", "URL"] * ("base_url" in settings) + ["--task", fitting.task.name] * runs_code(
-        fitting.task.name
-    )
+    for name in filter(settings.get, _NOT_IN_A_PLAN):
+        source += [f"--{name.replace('_', '-')}", "URL" if name.endswith("url") else str(settings[name])]
+    for key, value in settings.get("params", {}).items():
+        source += ["--param", f"{key}={json.dumps(value)}"]
+    if runs_code(fitting.task.name):
+        source += ["--task", fitting.task.name]
     if files := ",".join(filter(runs_code, report.plan.blend.scorers)):
         source += ["--critic", files]
     command = ["refiner", "infer", "--run", str(out), *source, "--input", "PROBLEMS", "--out", "traces.jsonl"]

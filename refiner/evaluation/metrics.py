@@ -63,6 +63,11 @@ def auroc_gain(wrong: ArrayLike, scores: ArrayLike, baseline: ArrayLike, problem
     return bootstrap(lambda counts: ours(counts) - theirs(counts), problems)
 
 
+def mirrors_grades(feature: str, wrong: ArrayLike, scores: ArrayLike) -> bool:
+    """Whether it is a column of yes or no that all but equals the grades, as another grader's verdicts would."""
+    return feature.startswith("column:") and len(np.unique(scores)) == 2 and (auroc(wrong, scores) or 0) > 0.95
+
+
 def mean_interval(values: ArrayLike, problems: ArrayLike) -> Estimate:
     """For a paired interval, give the differences."""
     return bootstrap(lambda counts: float(np.average(np.asarray(values, float), weights=counts)), problems)

@@ -104,11 +104,13 @@ def evaluate(
         warnings.append(f"Every gold answer is a letter, but the task is {task.name}. Did you mean --task choice?")
     no_gold = [join_key(example.problem.id) for example in examples if not has_gold(example)]
     critic = verdicts.critic_figures([row for row in rows if not row.by_person])
+    if not (used_gold := any(trace.used_gold for trace in traces)):
+        warnings += map(sentences.mirrored, verdicts.mirroring_columns(rows))
     return Report(
         name=name,
         task=task.name,
         method=" / ".join(dict.fromkeys(str(trace.method) for trace in traces if trace.method)),
-        used_gold=any(trace.used_gold for trace in traces),
+        used_gold=used_gold,
         change=paired_change([row.draft_right for row in rows], [row.final_right for row in rows]),
         compared=any(row.could_change for row in rows),
         revised=sum(len(trace.turns) > 1 for trace in traces),

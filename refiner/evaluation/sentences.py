@@ -97,6 +97,10 @@ def doubts(critic: CriticFigures | None) -> Iterator[str]:
         yield f"Only {critic.scored:,} of {judged:,} verdicts have a score: AUROC and calibration cover those."
 
 
+def mirrored(column: str) -> str:
+    return f"{column} is a yes or no that mirrors the grades. If it was made from gold, this is an {ORACLE}."
+
+
 def _gain(summary: Summary) -> str:
     """Only the paired interval may say yes or no."""
     change, who = summary.change, _cause(summary)

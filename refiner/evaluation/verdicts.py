@@ -117,6 +117,15 @@ def answer_figures(rows: Sequence[Graded]) -> ScoreFigures | None:
     return ScoreFigures(scored=len(scored), **metrics.score_figures(*zip(*scored, strict=True)))
 
 
+def mirroring_columns(rows: Sequence[Graded]) -> list[str]:
+    """Those in the evidence on first drafts that may be grades themselves. A column's own feature comes first."""
+    found: dict[str, list[tuple[bool, float]]] = {}
+    for row in rows:
+        for feature, value in row.review.evidence.items() if row.review else ():
+            found.setdefault(feature, []).append((not (row.reviewed and row.reviewed.right), value))
+    return [name for name, pairs in found.items() if metrics.mirrors_grades(name, *zip(*pairs, strict=True))][:1]
+
+
 def flaws_by_kind(rows: Sequence[Graded]) -> dict[str, FlawFigures]:
     """A draft counts once for each kind that it has. It is repaired if the attempt that follows it is right."""
     kinds: dict[str, FlawFigures] = {}

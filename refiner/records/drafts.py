@@ -53,8 +53,10 @@ def read_drafts(path: str | Path, columns: Columns = None) -> dict[str, list[Dra
     return drafts
 
 
-def read_recorded(path: str | Path, columns: Columns = None, absent: Absent | None = None) -> list[Recorded]:
-    """The rows all have an id, or none has."""
+def read_recorded(
+    path: str | Path, columns: Columns = None, absent: Absent | None = None, sampled: bool = False
+) -> list[Recorded]:
+    """The rows all have an id, or none has. With `sampled`, a trace gives its samples, and not its choice of them."""
     columns = {ours: theirs for ours, theirs in (columns or {}).items() if (ours, theirs) != ("answer", "completion")}
     rows = read_rows(path, columns, AS_TEXT, absent)
     top = list(islice(rows, _ROWS_SEEN))
@@ -68,7 +70,10 @@ def read_recorded(path: str | Path, columns: Columns = None, absent: Absent | No
     filters: dict[str | None, tuple[Any, list[Draft]]] = {}
     for row in chain(top, rows):
         with at(row.where):
-            drafts = row_drafts(row.values, field, kind, mapped.get(field, field), thinking)
+            if field not in row.values and _is_trace(row.values):
+                drafts = _first_drafts(row.values, sampled)
+            else:
+                drafts = row_drafts(row.values, field, kind, mapped.get(field, field), thinking)
         id = str(plain_id(row.values["id"])) if "id" in row.values else None
         first_filter, first_drafts = filters.setdefault(id, (row.values.get("filter"), drafts))
         if first_filter != row.values.get("filter") and first_drafts == drafts:  # The same, graded another way.
@@ -101,12 +106,6 @@ def row_drafts(
 
     Data sets keep their gold rationale in `reasoning`, so that is read only if it is known to be their `thinking`.
     """
-    if field not in row and ("turns" in row or ("stop_reason" in row and not _is_cut_off(row))):
-        try:
-            turns = load_trace({"id": 0, "answer": None, "turns": [], **row}).turns
-        except (KeyError, TypeError, AttributeError):
-            raise InputError("it has no `completion`, and is not a readable trace") from None
-        return [Draft(turn.text, turn.cut_off, reasoning=turn.reasoning) for turn in turns[:1]]
     cell = _cell(row.get(field), kind)
     if isinstance(cell, list) and cell and role_of(cell[-1]) == "user" and row.get("question") == row[field]:
         return []  # Its last question has no reply.
@@ -117,6 +116,20 @@ def row_drafts(
     if len(replies) > 1 or (isinstance(cell, list) and len(cell) == 1 and kind != "steps" and not role_of(cell[0])):
         return [_draft(reply, _share(row, index, len(replies)), name) for index, reply in enumerate(replies)]
     return [_draft(reply, row, name) for reply in replies]
+
+
+def _is_trace(row: Mapping[str, Any]) -> bool:
+    return "turns" in row or ("stop_reason" in row and not _is_cut_off(row))
+
+
+def _first_drafts(trace: Mapping[str, Any], sampled: bool) -> list[Draft]:
+    try:
+        turns = load_trace({"id": 0, "answer": None, "turns": [], **trace}).turns[:1]
+    except (KeyError, TypeError, AttributeError):
+        raise InputError("it has no `completion`, and is not a readable trace") from None
+    if sampled and turns and any(sample.text for sample in turns[0].samples):
+        turns = list(turns[0].samples)
+    return [Draft(turn.text, turn.cut_off, reasoning=turn.reasoning) for turn in turns]
 
 
 def _cell(cell: Any, kind: str) -> Any:
@@ -229,6 +242,8 @@ def _logprobs(value: Any) -> tuple[float, ...]:
 
 def _numbers(value: Any) -> Any:
     """The scores in a row, nested as they were. Its texts and its gold are not kept."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     value = parsed(value)
     if isinstance(value, Mapping):
         kept = {key: _numbers(inner) for key, inner in value.items() if not _NO_SCORE.fullmatch(str(key))}

@@ -48,7 +48,8 @@ def read_inputs(
     """All that a command is given, checked before any work is done. A mapped column need be in only one file."""
     files = _Files(input, columns, alone=not (drafts or replay))
     problems = list(read_problems(task, input, *files.of_problems()) if isinstance(input, str | Path) else input)
-    recorded, replayed = (files.drafts(path) if path else [] for path in (drafts, replay))
+    recorded = files.drafts(drafts, sampled=samples > 1) if drafts else []
+    replayed = files.drafts(replay, sampled=False) if replay else []
     files.require_columns()
     items: list[Problem | Trace] = list(problems)
     if drafts:
@@ -76,7 +77,7 @@ def solved_drafts(
     files = _Files(input, columns, alone=False)
     of_problems, absent = files.of_problems()
     examples = {e.problem: e for e in read_answers(task, input, of_problems, questions, absent)}
-    recorded = files.drafts(drafts)
+    recorded = files.drafts(drafts, sampled=True)
     files.require_columns()
     usable = {problem for problem, example in examples.items() if problem.question and has_gold(example)}
     if not usable:
@@ -142,9 +143,9 @@ class _Files:
     def problem_columns(self) -> dict[str, str]:
         return {ours: theirs for ours, theirs in self._own.items() if ours not in (self._of_problems or ())}
 
-    def drafts(self, path: str | Path) -> list[Recorded]:
+    def drafts(self, path: str | Path, sampled: bool) -> list[Recorded]:
         self._of_drafts.append({})
-        rows = read_recorded(path, self._columns, self._of_drafts[-1])
+        rows = read_recorded(path, self._columns, self._of_drafts[-1], sampled)
         own = isinstance(self._input, str | Path) and Path(self._input) == Path(path)
         return [row._replace(question="") for row in rows] if own else rows  # They need no check of their pairing.
 

@@ -24,12 +24,9 @@ def next_commands(
         anew = ["stages=critic,calibrate", f"start_from={run}", f"critic_data={stem}.rows.jsonl"]
         train = _command("train", *_as_trained(trained.config), *anew, "--out", f"{stem}-run")
         commands["Train this run's critic on your verdicts"] = f"{rows}\n{train}"
-    elif task.arithmetic:
-        commands["Fit a critic to your verdicts"] = _command(
-            "fit", "--task", named, "--drafts", out, "--out", f"{stem}-run"
-        )
     else:
-        commands["Make critic data of your verdicts, for refiner train"] = rows
+        fit = _command("fit", "--task", named, "--drafts", out, "--out", f"{stem}-run")
+        commands["Fit a critic to your verdicts"] = fit
     return commands
 
 

@@ -76,6 +76,7 @@ def fit_blend(samples: Samples, scorers: tuple[str, ...], folds: Sequence[Pools]
         kept = _fitted_rows(pools) & standing
         parts.append((terms[kept], pools.right[kept], pools.states[kept] * len(folds) + place))
     terms, right, states = map(np.concatenate, zip(*parts, strict=True))
+    right = right / np.bincount(states, right).clip(1)[states]  # A task may accept several answers that differ.
     # A problem's states repeat each other, so together they count as a few.
     counts = np.full(len(right), sum(size <= samples.most for size in _SIZES) ** -0.5 / folds[0].orders)
     fitted = regress(terms, right, counts, _terms(_PRIOR), np.ones(len(TERMS)), states)[0]

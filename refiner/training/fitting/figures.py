@@ -12,6 +12,7 @@ from refiner.evaluation.metrics import (
     calibration_bins,
     calibration_error,
     mean_interval,
+    mirrors_grades,
     rates,
 )
 from refiner.training.fitting.planning import ALL, Planner, Scorers
@@ -38,7 +39,8 @@ def figures(planner: Planner, lengths: Array, false_positive_rate: float) -> Fig
         "plan": _plan(planner),
         "strategies": _strategies(planner),
         "scorers": [_scorer(planner, name) for name in samples.scores],
-        **_critic(planner, lengths, false_positive_rate),
+        **_critic(planner, lengths),
+        "recommended": _threshold(planner, false_positive_rate),
     }
 
 
@@ -84,13 +86,15 @@ def _scorer(planner: Planner, name: str) -> Figures:
     """What it adds is measured against the kept scorers that were tried before it."""
     samples, kept, order = planner.samples, planner.plan(ALL).blend.scorers, list(planner.samples.scores)
     scores, rows = samples.scores[name], (samples.answers >= 0) & ~samples.stronger
-    own = sum((weight * scores.features[feature] for feature, weight in scores.weights.items()), 1e3 * scores.proven)
+    weighed = (scores.weights[feature] * v for feature, v in scores.features.items() if feature in scores.weights)
+    own = sum(weighed, 1e3 * scores.proven)
     judged = rows & ~np.isnan(own)
     adds, beyond_chance = planner.adds(name, tuple(one for one in kept if order.index(one) < order.index(name)))
     return {
         "name": name,
         "judged": float(judged.sum() / rows.sum()),
         "auroc": auroc(samples.wrong[judged], own[judged]),
+        "mirrors_grades": mirrors_grades(name, samples.wrong[judged], own[judged]),
         "adds": adds,
         "beyond_chance": bool(beyond_chance),
         "paid": planner.is_paid(name),
@@ -98,7 +102,7 @@ def _scorer(planner: Planner, name: str) -> Figures:
     }
 
 
-def _critic(planner: Planner, lengths: Array, false_positive_rate: float) -> Figures:
+def _critic(planner: Planner, lengths: Array) -> Figures:
     """On single drafts with an answer. One on which the critic abstains counts with the prior."""
     samples, p_wrong = planner.samples, np.zeros(len(lengths))
     for fold in range(FOLDS):
@@ -108,18 +112,23 @@ def _critic(planner: Planner, lengths: Array, false_positive_rate: float) -> Fig
     wrong, p_wrong, lengths, problems = samples.wrong[rows], p_wrong[rows], lengths[rows], samples.problems[rows]
     both = 0 < wrong.mean() < 1
     rankings = ({CRITIC: p_wrong} if has_critic else {}) | {LENGTH: lengths}
-    threshold = float(np.quantile(p_wrong[~wrong], 1 - false_positive_rate)) if both and has_critic else 0.5
-    found = rates(wrong, p_wrong > threshold) if has_critic else {}
     return {
         "auroc": {name: auroc_interval(wrong, scores, problems) for name, scores in rankings.items() if both},
         "gain_over_length": auroc_gain(wrong, p_wrong, lengths, problems) if both and has_critic else None,
         "calibration_error": calibration_error(wrong, p_wrong) if has_critic else None,
-        "recommended": {
-            "threshold": threshold,
-            "wrong_caught": found.get("recall"),
-            "right_sent_back": found.get("false_alarm_rate"),
-        },
     }
+
+
+def _threshold(planner: Planner, false_positive_rate: float) -> Figures:
+    """For the scorers that are kept, on the drafts that they judge: an abstention is not a rejection."""
+    samples, scorers = planner.samples, planner.plan(ALL).blend.scorers
+    by_fold = [planner.blend(scorers, ALL - {fold}).p_wrong(samples) for fold in range(FOLDS)]
+    p_wrong = np.choose(samples.problems % FOLDS, by_fold)
+    judged = (samples.answers >= 0) & ~samples.stronger & ~np.isnan(p_wrong)
+    wrong, p_wrong = samples.wrong[judged], p_wrong[judged]
+    threshold = float(np.quantile(p_wrong[~wrong], 1 - false_positive_rate)) if 0 < wrong.sum() < len(wrong) else 0.5
+    found = rates(wrong, p_wrong > threshold)
+    return {"threshold": threshold, "wrong_caught": found["recall"], "right_sent_back": found["false_alarm_rate"]}
 
 
 def _point(outcome: Outcome) -> Figures:

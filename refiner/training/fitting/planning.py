@@ -91,10 +91,10 @@ class Planner:
         replays = [Replay(self.blend(scorers, folds - {fold}), self.pools[fold]) for fold in sorted(folds)]
         return (Outcome.joined([replay(strategy) for replay in replays]) for strategy in tried)
 
-    def adds(self, scorer: str, to: Scorers, folds: Folds = ALL) -> tuple[float, bool]:
+    def adds(self, scorer: str, to: Scorers) -> tuple[float, bool]:
         """The share by which it lowers the log loss of the pooled answers, and whether that is beyond chance."""
-        gains = self._gains(scorer, to, folds)
-        return float(gains.sum() / max(self._loss(to, folds).sum(), 1e-9)), _is_beyond_chance(gains)
+        gains = self._gains(scorer, to, ALL)
+        return float(gains.sum() / max(self._loss(to, ALL).sum(), 1e-9)), _is_beyond_chance(gains)
 
     def vote_at(self, cost: float, folds: Folds = ALL) -> Array:
         """Each problem's error under the best plain vote at this cost, which may mix two numbers of samples."""

@@ -87,8 +87,8 @@ class Pools:
         return Leaders(*(np.where(is_passed_over, old, new.reshape(old.shape)) for new, old in pairs))
 
     def spent(self, amounts: Array) -> Array:
-        """In each state, from what each draft takes."""
-        return np.where(self.drafts < 0, 0, amounts[self.drafts]).cumsum(1)
+        """In each state, from what each draft takes. A sample that was not recorded would cost as much as the first."""
+        return amounts[np.where(self.drafts < 0, self.drafts[:, :1], self.drafts)].cumsum(1)
 
     def _tallies(self, scores: Array) -> Array:
         pools, most = self.drafts.shape

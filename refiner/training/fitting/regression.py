@@ -25,7 +25,7 @@ def regress(
 ) -> tuple[Array, float]:
     """The likeliest weights, and the log of the marginal likelihood by Laplace's approximation.
 
-    The rows of a group are adjacent, at most one of them is `chosen`, and all have the same weight in `counts`.
+    The rows of a group are adjacent, their `chosen` add up to at most 1, and all have the same weight in `counts`.
     """
     scaled, start, shift = inputs * deviation, inputs @ mean, np.zeros(len(mean))
     is_first = np.ones(len(chosen), bool) if groups is None else np.diff(groups, prepend=-1) != 0

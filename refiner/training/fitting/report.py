@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import fill
 
 from refiner.evaluation.charts import Chart, Point, axis
-from refiner.evaluation.sentences import dollars, percent, points
+from refiner.evaluation.sentences import dollars, mirrored, percent, points
 from refiner.evaluation.shell import write_cards
 from refiner.evaluation.wording import Table
 from refiner.training.fitting.figures import CRITIC, LENGTH, VOTE, Figures
@@ -36,7 +36,8 @@ class FitReport:
         write_cards(path, "The fitted plan", headline, rows, note=" ".join([*rest, self._basis()]))
 
     def findings(self) -> list[str]:
-        return [self._headline(), self._of_the_critic(), *self._of_the_answers()]
+        grades = [mirrored(one["name"]) for one in self.figures["scorers"] if one["mirrors_grades"] and one["kept"]]
+        return [" ".join([self._headline(), *grades]), self._of_the_critic(), *self._of_the_answers()]
 
     def _headline(self) -> str:
         found, scorers = self.figures["plan"], self.plan.blend.scorers
@@ -71,8 +72,8 @@ class FitReport:
             return words
         threshold, caught, false_alarms = figures["recommended"].values()
         return (
-            f"{words} It rejects a draft above a p_wrong of {threshold:.3f}: {percent(caught)} of the wrong ones, and "
-            f"{percent(false_alarms)} of the right."
+            f"{words} It rejects a draft above a p_wrong of {threshold:.3f}: {percent(caught)} of the wrong ones "
+            f"that it judges, and {percent(false_alarms)} of the right."
         )
 
     def _of_the_answers(self) -> Iterator[str]:

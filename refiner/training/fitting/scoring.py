@@ -23,6 +23,8 @@ READY = ("builtin", "checks")
 """Scorers that are tried unasked, and may well abstain."""
 MOST_SAMPLES = 32
 """No plan draws more."""
+_SHORT = 0.1
+"""The share of problems that may have fewer samples than a plan draws. They are often the easy ones, or the hard."""
 
 log = logging.getLogger("refiner")
 
@@ -34,6 +36,8 @@ def measured(
     groups = by_problem(drafts)
     if (answered := sum(any(d.turn.answer is not None for d in group) for group in groups.values())) < FOLDS:
         raise InputError(f"fitting needs drafts with an answer for at least {FOLDS} problems, and has {answered}")
+    if all(draft.wrong for draft in drafts):
+        raise InputError(f"no draft is right, as the task {task.name} reads them: check --task and the `answer` column")
     if not any(task.can_check(draft.problem, draft.draft) for draft in drafts):
         scorers = {name: scorer for name, scorer in scorers.items() if name != "checks"}
     scores = {name: found for name, scorer in scorers.items() if (found := _scores(name, scorer, drafts))}
@@ -42,14 +46,15 @@ def measured(
         for number, question in enumerate(sorted(groups, key=lambda q: (zlib.crc32(q.encode(errors="replace")), q))):
             turns = [draft.turn for draft in groups[question]]
             problem_of |= dict.fromkeys(map(id, turns), number)
-            text_of |= {id(turn): id(next((one for one in turns if is_copy(turn, [one])), turn)) for turn in turns}
+            by_text = {turn.text: turn for turn in turns}
+            text_of |= {id(turn): id(by_text[turn.text] if is_copy(turn, [turn]) else turn) for turn in turns}
             answer_of |= {id(turn): at for at, (_, same) in enumerate(by_answer(task, turns)) for turn in same}
             bar.update(number + 1, len(groups))
     problems, stronger = (
         np.array([problem_of[id(d.turn)] for d in drafts]),
         np.array([d.source == STRONGER for d in drafts]),
     )
-    usual = int(np.quantile(np.bincount(problems[~stronger]), 0.5, method="lower"))
+    usual = int(np.quantile(np.bincount(problems[~stronger]), _SHORT, method="lower"))
     return Samples(
         problems,
         np.array([text_of[id(draft.turn)] for draft in drafts]),

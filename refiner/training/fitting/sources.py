@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from refiner.assembly import task_of
 from refiner.critics.calibrated import CalibratedCritic
 from refiner.evaluation.joining import questions_of
+from refiner.evaluation.task_choice import recorded_task
 from refiner.files import sha256
+from refiner.files.binary import HUB_PREFIX
 from refiner.generators.prompted import PromptedGenerator
 from refiner.generators.replay import Replay
 from refiner.models import Endpoint, identity
@@ -18,11 +19,13 @@ from refiner.models.prices import Price, dollars
 from refiner.pipeline import Refiner
 from refiner.records.critic_data import LabelledDraft, by_answer
 from refiner.records.inputs import solved_drafts
-from refiner.records.reviews import SUFFIX, review_rows
+from refiner.records.reviews import SUFFIX, judged_traces, review_rows
 from refiner.records.traces import read_traces
 from refiner.runs import Run
 from refiner.scorers import NAMES, is_scorer
 from refiner.search.escalate import Escalate
+from refiner.tasks import load_task
+from refiner.tasks.columns import DEFAULT_TASK
 from refiner.tasks.reading import has_gold, locate, read_examples
 from refiner.training.fitting.drafts import priced, sample_drafts, spending
 from refiner.training.fitting.planning import Limits
@@ -30,7 +33,7 @@ from refiner.training.fitting.report import FitReport
 from refiner.training.fitting.scoring import READY, STRONGER
 from refiner.training.fitting.session import NO_MODEL, fit_config, fit_plan
 from refiner.training.session import session
-from refiner.types import Draft, Example, InputError
+from refiner.types import Draft, Example, InputError, Trace
 
 DRAFTS, ESCALATED = "drafts.jsonl", "escalated.jsonl"
 SAMPLES = 4
@@ -52,12 +55,13 @@ class Fitting:
     ) -> None:
         if ("generator" in settings) == bool(drafts):
             raise InputError("give either --generator MODEL, to sample drafts, or --drafts FILE")
-        self.task = task_of(None, settings.get("task"))
+        traces = _traces_in(drafts) if drafts else []
+        self.task = load_task(settings.get("task") or recorded_task(traces) or DEFAULT_TASK)
         self.config, self.names = fit_config(self.task, model, training or {}), _scorer_names(settings.get("critic"))
         self.samples: int | None = settings.get("samples", None if drafts else SAMPLES)
         input = input and locate(self.task, input)
         self.reviewed: list[LabelledDraft] = []
-        self.solved = self._read(input, drafts, columns)
+        self.solved = self._read(input, drafts, columns, questions_of(traces))
 
         self.refiner = Refiner(**{**settings, "task": self.task, "critic": ",".join(self.names)})
         if not (drafts or isinstance(self.refiner.generator, PromptedGenerator)):
@@ -68,7 +72,8 @@ class Fitting:
 
         files = {"input": input, "drafts": drafts, "prompts": settings.get("prompts")}
         self.inputs = {
-            name: path and sha256(path) if path and Path(path).is_file() else path for name, path in files.items()
+            name: sha256(path) if path and not str(path).startswith(HUB_PREFIX) else path
+            for name, path in files.items()
         }
         self.inputs |= {name: settings.get(name) for name in ("generator", "max_tokens", "params")}
         self.inputs |= {"samples": self.samples, "columns": columns, "critics": self.names}
@@ -99,7 +104,7 @@ class Fitting:
             return fit_plan(run, self.task, drafts, self.scorers, limits, self.refiner.settings.escalate)
 
     def _read(
-        self, input: str | None, drafts: Path | None, columns: Mapping[str, str]
+        self, input: str | None, drafts: Path | None, columns: Mapping[str, str], questions: Mapping[str, str]
     ) -> list[tuple[Example, list[Draft]]]:
         if drafts is None:
             if not input:
@@ -107,7 +112,6 @@ class Fitting:
             if solved := [(e, list[Draft]()) for e in read_examples(self.task, input, columns) if has_gold(e)]:
                 return solved
             raise InputError(f"{input}: no row has an `answer`, and drafts are labelled by it")
-        questions: dict[str, str] = {}
         if not input or drafts.name.endswith(SUFFIX):
             try:
                 self.reviewed = list(review_rows(drafts, pointed=True))
@@ -115,8 +119,6 @@ class Fitting:
             except InputError:
                 if drafts.name.endswith(SUFFIX):
                     raise
-        with suppress(InputError):  # Only traces carry their questions.
-            questions = questions_of(read_traces(drafts))
         try:
             solved = solved_drafts(self.task, input or drafts, drafts, columns, questions)
         except InputError as error:
@@ -146,6 +148,15 @@ class Fitting:
         self, example: Example, drafts: Sequence[Draft], price: Price | None, source: str
     ) -> list[LabelledDraft]:
         return [by_answer(self.task, example, priced(example.problem, draft, price), source) for draft in drafts]
+
+
+def _traces_in(drafts: Path) -> list[Trace]:
+    """Traces and reviews name their task and their questions. Other files of drafts give none."""
+    for read in (read_traces, judged_traces):
+        with suppress(InputError):
+            if traces := list(read(drafts)):
+                return traces
+    return []
 
 
 def _scorer_names(critic: str | None) -> list[str]:

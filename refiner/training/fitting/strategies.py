@@ -80,7 +80,7 @@ class Replay:
     def __init__(self, blend: Blend, pools: Pools) -> None:
         samples, evidence = pools.samples, (blend.scores(pools.samples), blend.terms)
         self.pools, (self.leaders, self._lead) = pools, pools.leaders(*evidence)
-        lone = pools.spent(np.ones(len(samples.wrong))) == 1
+        lone = (pools.drafts >= 0).cumsum(1) == 1
         self._doubt = np.where(lone, blend.p_wrong(samples)[pools.drafts[:, :1]], self.leaders.p_wrong)
         """A lone draft is escalated by its own score."""
         self._stronger = pools.escalated(*evidence, self.leaders) if samples.can_escalate else self.leaders
@@ -104,7 +104,7 @@ class Replay:
 
     def _stop(self, bar: float, lead: int) -> Array:
         p_wrong = self.leaders.p_wrong
-        settled = (p_wrong <= bar * np.arange(1, p_wrong.shape[1] + 1)) & (p_wrong < 1)
+        settled = (p_wrong <= bar * np.arange(1, p_wrong.shape[1] + 1)) & (p_wrong < 1) & bool(bar or lead)
         settled |= bool(lead) & (self._lead >= lead)
         settled[:, -1] = True
         return settled.argmax(1)

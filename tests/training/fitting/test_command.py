@@ -256,3 +256,33 @@ def test_failed_samples_are_counted_and_cut_offs_stay_wrong_in_the_saved_drafts(
     first, again = report_of(tmp_path / "run"), report_of(tmp_path / "again")
     assert first["drafts"] == 58 and first["wrong"] == again["wrong"] > 20
     assert cli(*command, "--out", tmp_path / "run").code == 0 and report_of(tmp_path / "run")["drafts"] == 60
+
+
+def test_traces_give_their_task_and_all_their_samples(cli, tmp_path):
+    given, traces, run = sampled(tmp_path, problems=20), tmp_path / "traces.jsonl", tmp_path / "run"
+    assert cli("infer", *given, "--input", given[-1], "--samples", 4, "--out", traces).code == 0
+    assert cli("fit", "--drafts", traces, "--input", given[-1], "--out", run).code == 0
+    assert report_of(run)["drafts"] == 80 and Refiner(run).task.name == "exact"
+
+
+def test_a_column_of_grades_is_called_a_ceiling_by_fit_and_eval(cli, tmp_path):
+    rows = map(json.loads, sampled(tmp_path, problems=30)[-1].read_text().splitlines())
+    file = write(tmp_path / "graded.jsonl", [row | {"ok": "red" in row["completion"]} for row in rows])
+    given, traces = ["--task", "exact", "--input", file, "--drafts", file], tmp_path / "traces.jsonl"
+    assert "oracle ceiling" in " ".join(
+        cli("fit", *given, "--critic", "column:ok", "--out", tmp_path / "a").out.split()
+    )
+    for column, warns in (("ok", True), ("rm.s", False)):
+        cli("infer", *given, "--critic", f"column:{column}", "--out", traces, "--overwrite")
+        assert (f"column:{column} is a yes or no" in cli("eval", traces, "--gold", file).out) == warns
+
+
+def test_drafts_that_are_all_wrong_are_refused(cli, tmp_path):
+    result = cli("fit", *files(tmp_path, 10, lambda id: True), "--out", tmp_path / "run")
+    assert result.code == 2 and "no draft is right" in result.err
+
+
+def test_the_command_to_use_a_plan_repeats_what_the_plan_does_not_hold(cli, tmp_path):
+    flags = ["--max-tokens", 99, "--param", "effort=low"]
+    result = cli("fit", *sampled(tmp_path, problems=10), *flags, "--out", tmp_path / "run")
+    assert """--max-tokens 99 --param 'effort="low"'""" in result.err

@@ -10,6 +10,7 @@ from refiner.generators.replay import Replay as Recorded
 from refiner.scorers.base import Evidence, Scorer
 from refiner.training.fitting.adapting import corrected
 from refiner.training.fitting.blend import fit_blend
+from refiner.training.fitting.figures import figures
 from refiner.training.fitting.guarantee import certified, fewest_answers
 from refiner.training.fitting.planning import ALL, Limits, Planner
 from refiner.training.fitting.pools import Pools
@@ -132,3 +133,29 @@ def test_the_labels_of_a_fold_do_not_reach_its_plan_nor_reserved_ones_the_blend(
         first, second = (Planner(each, Limits(error=0.2)).plan(folds) for each in (samples, other))
         assert (first.blend, first.strategy) == (second.blend, second.strategy)
         assert first.unsure_above > 0 and second.unsure_above == (0 if folds == ALL else first.unsure_above)
+
+
+def test_a_task_that_accepts_several_answers_is_not_made_sure_of_wrong_ones():
+    """Each sample gives an answer of its own, and is right seven times in ten."""
+    rows, wrong = np.arange(800), np.random.default_rng(0).random(800) < 0.3
+    samples = Samples(rows // 4, rows, rows % 4, wrong, rows < 0, rows + np.nan, {}, 4)
+    pools = Pools(samples, np.arange(200))
+    assert Replay(fit_blend(samples, (), [pools]), pools)(Strategy(1)).p_wrong.mean() > 0.2
+
+
+def test_samples_that_a_problem_lacks_still_cost_their_calls():
+    problems = np.repeat(np.arange(10), [4] * 9 + [1])
+    rows = np.arange(len(problems))
+    samples = Samples(problems, rows, rows % 2, rows % 2 > 0, rows < 0, rows + np.nan, {}, 4)
+    pools = Pools(samples, np.arange(10))
+    assert (Replay(fit_blend(samples, (), [pools]), pools)(Strategy(4)).calls == 4).all()
+
+
+def test_the_threshold_counts_no_abstention_as_a_rejection():
+    samples = made_up(100, 1, signal=3)
+    feature = np.where(samples.problems % 3, np.nan, samples.scores["s"].features["s"])
+    samples = replace(samples, scores={"s": replace(samples.scores["s"], features={"s": feature}, proven=feature > 99)})
+    planner = Planner(samples, Limits(), ("s",))
+    threshold = figures(planner, np.ones(len(feature)), 0.2)["recommended"]["threshold"]
+    p_wrong = planner.plan(ALL).blend.p_wrong(samples)[~samples.wrong & ~samples.stronger & ~np.isnan(feature)]
+    assert (p_wrong > threshold).mean() == pytest.approx(0.2, abs=0.1)
