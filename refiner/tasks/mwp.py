@@ -16,7 +16,6 @@ from data_gen.arithmetic.program import Operand, Program, Unreadable
 from data_gen.equations import masking
 from data_gen.equations.diagnosis import differences
 from data_gen.equations.rules import rules
-from data_gen.equations.stories import stories
 from data_gen.equations.trees import canonical, same_meaning, to_program, to_tree
 from data_gen.flaws import UNREADABLE
 from data_gen.sampler import Rule
@@ -98,6 +97,8 @@ class MathWordProblems(Task):
         return super().defect(example)
 
     def generate(self, seed: int | str, simple: bool = False) -> Iterator[Example]:
+        from data_gen.equations.stories import stories  # Its many modules would slow the start of every command.
+
         return solved_stories(self, stories(seed, simple=simple))
 
     def steps(self, problem: Problem, draft: str) -> list[str]:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice, product
 from random import Random
+from typing import TYPE_CHECKING
 
 from data_gen.arithmetic import notation
 from data_gen.arithmetic.numbers import numbers_in, parse_number
@@ -13,7 +15,6 @@ from data_gen.equations import masking, reflections
 from data_gen.equations.constants import implied
 from data_gen.equations.distractors import add_distractor
 from data_gen.equations.repair import repairs
-from data_gen.equations.stories import KINDS, Story, stories
 from data_gen.equations.trees import to_program, to_tree
 from data_gen.equations.worked import problems_from
 from refiner.reading import equations
@@ -21,6 +22,9 @@ from refiner.reading.equations import read_solution
 from refiner.tasks.base import Task
 from refiner.tasks.parts import Augmentation, Notation, Repair
 from refiner.types import Example, Flaw, Problem
+
+if TYPE_CHECKING:
+    from data_gen.equations.stories import Story
 
 _MOST_PLACINGS = 4
 _NO_EQUATION = "(no equation that fits the problem)"
@@ -92,12 +96,18 @@ class EquationRepair(Repair):
 
 
 class EquationAugmentation(Augmentation):
-    kinds = KINDS
+    @cached_property
+    def kinds(self) -> frozenset[str]:  # type: ignore[override]
+        from data_gen.equations.stories import KINDS
+
+        return KINDS
 
     def kind(self, generated: Example) -> str:
         return str(generated.problem.id).partition("-")[0]
 
     def everyday(self, seed: int | str) -> Iterator[Example]:
+        from data_gen.equations.stories import stories
+
         return solved_stories(self.task, stories(seed, everyday=True))
 
     def from_prose(self, example: Example, solution: str, rng: Random) -> list[Example]:
@@ -136,7 +146,7 @@ class EquationAugmentation(Augmentation):
         return text
 
 
-def solved_stories(task: Task, told: Iterator[Story]) -> Iterator[Example]:
+def solved_stories(task: Task, told: Iterator["Story"]) -> Iterator[Example]:
     for index, story in enumerate(told):
         yield task.read(f"{story.kind}-{index}", {"question": story.text, "equation": story.equation})
 
