@@ -105,7 +105,7 @@ def _digests(config: Config, task: Task) -> dict[str, str]:
     names = {key: getattr(config, key) for key in ("train", "dev", "worked", "critic_data", "reflections")}
     readers = {"worked": load_task("gsm8k")}
     paths = {key: Path(locate(readers.get(key, task), name)) for key, name in names.items() if name}
-    return {key: sha256(path) for key, path in paths.items() if path.is_file()}
+    return {key: sha256(path) for key, path in paths.items() if path.is_file() or str(path) == "-"}
 
 
 def _require_inheritable(config: Config, start_from: str) -> None:
