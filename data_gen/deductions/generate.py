@@ -4,7 +4,7 @@ from random import Random
 from typing import Literal
 
 from data_gen.deductions.puzzles import Conditional, Puzzle
-from data_gen.deductions.vocabulary import ATTRIBUTES, CATEGORY, SUBJECTS, SYNONYMS
+from data_gen.deductions.vocabulary import ATTRIBUTES, CATEGORY, MEANING, SUBJECTS, SYNONYMS
 
 Difficulty = Literal["easy", "medium", "hard"]
 
@@ -24,8 +24,34 @@ def make_question(rng: Random, difficulty: Difficulty) -> str:
     facts = _facts(rules, rng)
     if difficulty == "hard":
         facts = [rng.choice(SYNONYMS[word]) if SYNONYMS[word] and rng.random() < 0.6 else word for word in facts]
-    puzzle = Puzzle(tuple(rules), name, tuple(facts), article=name == subject)
-    return " ".join([*(_sentence(puzzle, rule, rng) for rule in rules), f"{puzzle.say(puzzle.facts)}."])
+    return _question(Puzzle(tuple(rules), name, tuple(facts), article=name == subject), rng)
+
+
+def renamed(puzzle: Puzzle, rng: Random) -> str:
+    """The text of a puzzle with the same logic: other attributes, another subject, and its rules in another order.
+
+    A word that the vocabulary lacks stays as it is.
+    """
+    words = dict(zip(ATTRIBUTES, rng.sample(ATTRIBUTES, len(ATTRIBUTES)), strict=True))
+    words |= {word: rng.choice(SYNONYMS[words[meant]] or [words[meant]]) for word, meant in MEANING.items()}
+    name, article = puzzle.name, puzzle.article
+    if puzzle.category and all(rule.about in (puzzle.subject, puzzle.category) for rule in puzzle.rules):
+        name = rng.choice(SUBJECTS)
+        words |= {puzzle.subject: name.lower(), puzzle.category: CATEGORY[name.lower()]}
+        article = name.islower()
+
+    def new(*old: str) -> tuple[str, ...]:
+        return tuple(words.get(word, word) for word in old)
+
+    rules = [
+        Conditional(new(rule.about)[0], new(*rule.conditions), rule.connective, new(rule.consequent)[0])
+        for rule in rng.sample(puzzle.rules, len(puzzle.rules))
+    ]
+    return _question(Puzzle(tuple(rules), name, new(*puzzle.facts), article), rng)
+
+
+def _question(puzzle: Puzzle, rng: Random) -> str:
+    return " ".join([*(_sentence(puzzle, rule, rng) for rule in puzzle.rules), f"{puzzle.say(puzzle.facts)}."])
 
 
 def _facts(rules: list[Conditional], rng: Random) -> list[str]:

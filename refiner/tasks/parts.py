@@ -111,7 +111,7 @@ class Augmentation(Part):
         return Notation.of(self.task).source(example.problem).lower()
 
     def vary(self, example: Example, rng: Random) -> Example:
-        """A harder problem that follows from this one by rule, with its gold: for training, and for the dev set."""
+        """Another problem, or a harder one, that follows from this one by rule, with its gold. Dev gets some too."""
         return example
 
     def rephrase(self, example: Example, rng: Random) -> str:

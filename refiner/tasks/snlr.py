@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 
 from data_gen.deductions import diagnosis, drafts, perturb
 from data_gen.deductions.diagnosis import INVALID, MISSING_KNOWLEDGE, MISSING_LINK
-from data_gen.deductions.generate import Difficulty, make_question
+from data_gen.deductions.generate import Difficulty, make_question, renamed
 from data_gen.deductions.puzzles import compact, parse
 from data_gen.deductions.solver import solve
 from data_gen.deductions.vocabulary import SUBJECTS
@@ -24,8 +24,8 @@ from data_gen.flaws import Flaw
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
-from refiner.tasks.parts import Notation, Repair
-from refiner.types import Answer, Example, Id, InputError, Problem
+from refiner.tasks.parts import Augmentation, Notation, Repair
+from refiner.types import Answer, Draft, Example, Id, InputError, Problem
 
 _URL = github("debjitpaul/refiner", "64521fbb526c0666d8a14e6e8623490c6812139c", "data/srn")
 _SHA256 = {
@@ -80,11 +80,17 @@ class PuzzleRepair(Repair):
         return refuted.isdisjoint(self.task.steps(problem, revision))
 
 
+class PuzzleAugmentation(Augmentation):
+    def vary(self, example: Example, rng: Random) -> Example:
+        puzzle = parse(example.problem.question)
+        return self.task.read(f"{example.problem.id}+", {"question": renamed(puzzle, rng)}) if puzzle else example
+
+
 class Snlr(Task):
     """A question that the solver cannot parse goes to a frozen model as it is, and is judged by its answer alone."""
 
     name = "snlr"
-    supplies = (PuzzleNotation, PuzzleRepair)
+    supplies = (PuzzleNotation, PuzzleRepair, PuzzleAugmentation)
     kinds: ClassVar[Mapping[str, str]] = {
         INVALID: "this does not follow from the rules and the fact",
         MISSING_LINK: "a step is missing here: that the subject meets a rule's condition, or what that rule gives",
@@ -153,6 +159,14 @@ class Snlr(Task):
     def check(self, problem: Problem, draft: str) -> list[Flaw]:
         puzzle = parse(problem.question)
         return diagnosis.diagnose(puzzle, drafts.read(puzzle, draft)) if puzzle else super().check(problem, draft)
+
+    def check_draft(self, problem: Problem, draft: Draft) -> list[Flaw]:
+        """The last step of a beginning is no conclusion, and what is missing may yet come."""
+        puzzle = parse(problem.question)
+        if not (puzzle and draft.unfinished):
+            return super().check_draft(problem, draft)
+        steps = [*drafts.read(puzzle, draft.text), solve(puzzle)[-1]]
+        return [flaw for flaw in diagnosis.diagnose(puzzle, steps) if flaw.kind == INVALID]
 
     def can_check(self, problem: Problem, draft: str) -> bool:
         return parse(problem.question) is not None

@@ -6,12 +6,14 @@ from random import Random
 
 import pytest
 
+from data_gen.deductions.puzzles import parse
+from data_gen.deductions.solver import fired
 from data_gen.flaws import UNREADABLE, Flaw
 from data_gen.sampler import flawed_drafts
 from refiner import Refiner, train
-from refiner.tasks import Notation, Repair, load_task
+from refiner.tasks import Augmentation, Notation, Repair, load_task
 from refiner.tasks.snlr import Snlr
-from refiner.types import InputError, Problem
+from refiner.types import Draft, InputError, Problem
 
 TASK = Snlr()
 RULES = ["If a person is small or red, then the person is fast.", "If Dan is old, then Dan is sad."]
@@ -73,6 +75,33 @@ def test_steps_are_scored_in_order_and_as_sets():
 )
 def test_diagnosis(draft, flaws):
     assert TASK.diagnose(DAN, draft) == TASK.check(DAN.problem, draft) == flaws
+
+
+@pytest.mark.parametrize(
+    ("beginning", "flaws"),
+    [
+        ("Dan is person", []),
+        ("Dan is small\nDan is fast", []),
+        ("Dan is person\nDan is old", [Flaw("logically_invalid", 1)]),
+    ],
+)
+def test_a_beginning_is_faulted_only_for_a_false_step(beginning, flaws):
+    assert TASK.check_draft(DAN.problem, Draft(beginning, unfinished=True)) == flaws
+
+
+def test_a_varied_puzzle_has_the_same_logic_in_other_words():
+    rng = Random(0)
+    for example in islice(TASK.generate(0), 100):
+        varied = Augmentation.of(TASK).vary(example, rng)
+        before, after = (parse(one.problem.question) for one in (example, varied))
+        assert before.rules != after.rules
+        assert len(fired(before)) == len(fired(after))
+        assert TASK.defect(varied) is None
+
+
+def test_words_that_the_vocabulary_lacks_are_not_renamed():
+    example = TASK.read(0, {"question": "If Zed is shiny, then Zed is loud. Zed is shiny."})
+    assert Augmentation.of(TASK).vary(example, Random(0)).answer == "Zed is loud"
 
 
 def test_a_revision_drops_the_refuted_step():
