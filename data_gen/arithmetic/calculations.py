@@ -83,7 +83,7 @@ class _Side:
         return bool(self.tokens) and self.tokens[-1].kind in ("number", "close")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=128)
 def find_calculations(text: str) -> tuple[Calculation, ...]:
     """The calculations in order. An annotation such as `<<48/2=24>>` stands for the prose around it."""
     sides = _sides(list(find_tokens(text, 0, len(text))))
@@ -261,7 +261,7 @@ def _stated(left: _Side, right: _Side, value: Fraction) -> tuple[Fraction | None
     whole, first = evaluate(_infix(right.tokens))[1], right.numbers[0]
     if len(right.numbers) == 1:
         negative = right.tokens[0].text == "-"
-        first = replace(first, text="-" + first.text, start=right.tokens[0].start) if negative else first
+        first = first._replace(text="-" + first.text, start=right.tokens[0].start) if negative else first
         return numeral_value(first.text), first
     if whole != value and len(right.tokens) > 3 and evaluate(_infix(right.tokens[:3]))[1] == value:
         return value, None  # "1 - 2/3 = 1/3 of $150".
@@ -313,7 +313,7 @@ def _infix(tokens: Sequence[Token]) -> str:
     return re.sub("^- ", "-", " ".join(parts)).replace("( ", "(").replace(" )", ")")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=128)
 def evaluate(expression: str) -> tuple[Program, Fraction | None]:
     """Plain infix as steps, and its value if it has one."""
     if re.fullmatch(r"\(*[\d.]+\)*", expression):

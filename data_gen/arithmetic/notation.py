@@ -15,6 +15,7 @@ from fractions import Fraction
 from data_gen.arithmetic.numbers import exact, parse_number, show
 from data_gen.arithmetic.operators import BASIC, OPERATORS, SIGNS
 from data_gen.arithmetic.program import MAX_STEPS, Given, Operand, Program, Result, Step, Unreadable, execute, value_of
+from data_gen.arithmetic.tokens import split
 from data_gen.equations.trees import Node, Tree, to_program, to_tree
 
 MAX_LENGTH = 4000
@@ -29,7 +30,6 @@ _PREFIX = re.compile(rf"\s*[{re.escape(''.join(BASIC))}]\s")
 _LEFT_TO_RIGHT = dict.fromkeys(_PRECEDENCE, 1)
 _FUNCTIONS = ("ceil", "floor", "min", "max")
 _STEP = re.compile(r"(?:#(\d{1,3}) ?: ?)?([a-z_]+) ?\( ?([^,()]+?) ?, ?([^,()]+?) ?\)", re.IGNORECASE)
-_TOKEN = re.compile(r"number\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.?\d+(?:e[-+]?\d+)?|[A-Za-z]+|[^\s$]")
 
 
 def parse(text: str, numbers: Sequence[Fraction] = ()) -> Program:
@@ -41,14 +41,14 @@ def parse(text: str, numbers: Sequence[Fraction] = ()) -> Program:
         return _parse_steps(text)
     text = re.sub(r"^\s*[a-z]?\s*=|=\s*[a-z?]?\s*$", "", text.translate(_SIGNS), flags=re.IGNORECASE)
     text = re.sub(r"(?<![\d.])([\d.]+) ?%", r"(\1 / 100)", text).replace("//", " floor ").replace("**", "^")
-    tokens = ["*" if token in "xX" else token for token in _TOKEN.findall(text)]
+    tokens = ["*" if token in "xX" else token for token in split(text.replace("$", " "))]
     reader = _Reader(tokens, numbers, {})
     return reader.program(prefix=bool(_PREFIX.match(text)), precedence=_PRECEDENCE)
 
 
 def parse_chain(text: str, letters: Sequence[str]) -> Program:
     """`letters` name the problem's numbers."""
-    tokens = [_BY_WORD.get(token, token) for token in _TOKEN.findall(text[:MAX_LENGTH])]
+    tokens = [_BY_WORD.get(token, token) for token in split(text[:MAX_LENGTH].replace("$", " "))]
     names = {letter: Given(index) for index, letter in enumerate(letters)}
     return _Reader(tokens, (), names).program(prefix=False, precedence=_LEFT_TO_RIGHT)
 

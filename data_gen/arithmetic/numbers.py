@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,8 +14,8 @@ _SMALL = (
     "seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: value for value, word in enumerate(_SMALL.split())}
-_WORDS |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
+WORDS = {word: value for value, word in enumerate(_SMALL.split())}
+WORDS |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
 _PARTS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "seventh": 7}
 _PARTS |= {"eighth": 8, "ninth": 9, "tenth": 10}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
@@ -40,7 +41,7 @@ DECIMAL_COMMA = (
 )
 """`3,5` and `1.200,50`. Not the lists `3,4,15` and `3,5 and 7`."""
 _NUMBER = re.compile(
-    r"(?<!\w)(?<![a-z]\^)(?=[-−\d.¼-¾⅐-⅞]|[zotfsenmha][eniwhoa ])"
+    r"(?<!\w)(?<![a-z]\^)(?=[-−\d.¼-¾⅐-⅞]|[zotfsenmha][elniwhoa ])"
     r"(?P<sign>(?<![)%-])(?<![\d)%] )[-−][$€£]?(?=[\d.¼-¾⅐-⅞])|negative [$€£]?"
     r"|(?:^|(?<=[=:*] )|(?<=[*{])|(?<=\b(?:is|to|of|at|be) )|(?<=\bwas )|(?<=\bfrom ))minus [$€£]?)?"
     r"(?:(?:(?P<units>\d{1,9}) ?)?(?P<vulgar>[¼-¾⅐-⅞])"
@@ -77,7 +78,7 @@ def find_numbers(text: str) -> list[Number]:
     return numbers
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def numbers_in(question: str) -> tuple[Fraction, ...]:
     return tuple(number.value for number in find_numbers(question))
 
@@ -92,6 +93,14 @@ def parse_number(text: object) -> Fraction | None:
 def lower(text: str) -> str:
     """In lower case, with every character where it was."""
     return text.replace("İ", "I").lower()
+
+
+def has_any(text: str, cues: Iterable[str]) -> bool:
+    """Far quicker than a pattern, so a pattern is tried only on a text with a cue that it needs."""
+    for cue in cues:  # noqa: SIM110
+        if cue in text:
+            return True
+    return False
 
 
 def same_number(first: Fraction | float, second: Fraction | float) -> bool:
@@ -119,7 +128,7 @@ def show(value: Fraction) -> str:
 
 def exact(value: Fraction) -> str:
     """Text that reads back as the same value."""
-    return str(value) if _places(value) is None else show(value)
+    return str(value) if value.denominator == 1 or _places(value) is None else show(value)
 
 
 def _places(value: Fraction) -> int | None:
@@ -132,11 +141,13 @@ def _is_pronoun(text: str, start: int, end: int) -> bool:
 
 @lru_cache(maxsize=8192)
 def _value(written: str) -> Fraction | None:
+    if written.isascii() and written.isdigit() and len(written) <= MAX_DIGITS:
+        return Fraction(int(written))
     match = _NUMBER.fullmatch(written)
     if not match or match["ordinal"] or sum(map(str.isdigit, written)) > MAX_DIGITS:
         return None
     if match["words"]:
-        places = [str(_WORDS[word]) for word in (match["places"] or "").split()]
+        places = [str(WORDS[word]) for word in (match["places"] or "").split()]
         value = (_spelt(match["words"]) + Fraction("0." + "".join(places))) / _PARTS.get(match["part"], 1)
     elif match["vulgar"]:
         value = int(match["units"] or 0) + Fraction(unicodedata.numeric(match["vulgar"])).limit_denominator(10)
@@ -163,5 +174,5 @@ def _spelt(words: str) -> Fraction:
         elif word in _SCALES:
             total, rest = total + _SCALES[word] * (rest or 1), 0
         else:
-            rest += _WORDS.get(word, 0)
+            rest += WORDS.get(word, 0)
     return Fraction(total + rest, 2 if words.startswith("half") else 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
-from data_gen.arithmetic.numbers import exact, find_numbers, lower
+from data_gen.arithmetic.numbers import exact, find_numbers, has_any, lower
 from data_gen.arithmetic.operators import SIGNS
 from data_gen.arithmetic.tokens import EQUALS, YIELDS, Token
 
@@ -47,14 +47,15 @@ _CUE = re.compile(
     r"(?:half|halving|twice|doubl|thrice|tripl|squar|cube|sum|total of|add|subtract|tak|than|differen|product|multipl"
     r"|quotient|divi|split|shared|plus|minus|times|\d (?:less|over|of) |(?:group|lot|set|third|quarter|th)s? of|% of)"
 )
+_SENTENCE = re.compile(r"(?:[^.\n]++|\.\d)++")
 _OUTLINE = re.compile(rf"\x01\x02*[*%]*(?: [a-z]{{2,20}}){{0,2}},? ?(?:{EQUALS}|{YIELDS}) ?\**[$€£]?\x01")
 _IN_SIGNS = re.compile(r"[-+*/x×÷] ?\$?[\d.,]{1,30} ?=")
-_STATES = re.compile(rf"(?:{EQUALS}|{YIELDS}) ?\**[$€£]?(?:[-\d]|[zotfsen][eniwho])")
+_STATES = re.compile(rf"(?:{EQUALS}|{YIELDS}) ?\**[$€£]?(?:[-\d]|[zotfsen][elniwho])")
 
 
 def find_phrases(text: str) -> Iterator[tuple[list[Token], Token, int]]:
     """For each: its terms in the order of infix, its result, and where its words start."""
-    for sentence in re.finditer(r"(?:[^.\n]|\.\d)+", text):
+    for sentence in _SENTENCE.finditer(text):
         lowered = lower(sentence[0])
         if _CUE.search(lowered) and _STATES.search(_IN_SIGNS.sub("", lowered)):
             yield from _phrases(lowered, sentence.start())
@@ -68,8 +69,8 @@ def _phrases(sentence: str, offset: int) -> Iterator[tuple[list[Token], Token, i
         masked[number.start : number.end] = "\x01".ljust(number.end - number.start, "\x02")
         values[number.start] = number.value
     text = "".join(masked)
-    for phrase, pattern, expression in _patterns() if _OUTLINE.search(text) else ():
-        for match in pattern.finditer(text):
+    for phrase, words, expression in _listed() if _OUTLINE.search(text) else ():
+        for match in _pattern(phrase).finditer(text) if has_any(text, words) else ():
             known = {name: values[match.start(name)] for name in match.groupdict()}
             compares_by_share = "than" in phrase and known["A" if "more" in phrase else "B"] < 1  # "1/3 more than 9".
             if min(known.values()) < 0 or compares_by_share or (phrase == _SHARE and known["A"] >= 1):
@@ -89,11 +90,14 @@ def _token(match: re.Match[str], name: str, known: dict[str, Fraction], offset: 
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str], str]]:
+def _listed() -> list[tuple[str, list[str], str]]:
+    """Each phrase, the words of which a match has at least one, and its expression."""
     phrases = [(f"A {words} B", f"A {sign} B") for words, sign in SIGNS.items() if words[0].isalpha()]
     phrases += [(phrase, expression) for expression, listed in _PHRASES.items() for phrase in listed]
+    telling = re.compile(r"\b(?!and|the|ing|any|uch|one)[a-z]{3,}")
+    return [(phrase, telling.findall(phrase) or [" of "], expression) for phrase, expression in phrases]
 
-    def compiled(phrase: str) -> re.Pattern[str]:
-        return re.compile(r"(?<!\w)" + re.sub("[AB]", lambda name: _NUMBER.format(name[0]) + _UNIT, phrase) + _RESULT)
 
-    return [(phrase, compiled(phrase), expression) for phrase, expression in phrases]
+@cache
+def _pattern(phrase: str) -> re.Pattern[str]:
+    return re.compile(r"(?<!\w)" + re.sub("[AB]", lambda name: _NUMBER.format(name[0]) + _UNIT, phrase) + _RESULT)

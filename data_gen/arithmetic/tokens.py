@@ -1,10 +1,14 @@
-"""Prose as the tokens of arithmetic, each with its place in the text."""
+"""The tokens of arithmetic. Equations, the flow of values and the calculator all take theirs from here.
+
+`split` gives numerals, words and signs. `find_tokens` gives the same with their places, and takes as one what prose
+and LaTeX write in several: `is equal to`, `1 1/2`, `12 000`.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from math import isqrt
+from typing import NamedTuple, TypeVar
 
 from data_gen.arithmetic.markup import ANNOTATION, plain_signs
 from data_gen.arithmetic.numbers import DECIMAL_COMMA, NUMERAL, parse_number
@@ -21,6 +25,8 @@ YIELDS = (
 )
 """Words that may bring in a result, or may only go on with the sentence."""
 
+_WORD = r"[^\W\d_]+"
+_PIECE = re.compile(rf"(?:{NUMERAL}|\.\d+)(?:(?:st|nd|rd|th)\b|e[-+]?\d\d?(?!\d))?|number\d+|{_WORD}|.")
 _WORDS = "|".join(spelling for spelling in SPELLINGS if spelling[0].isalpha())
 _SYMBOLS = "|".join(re.escape(s) for s in sorted(SPELLINGS, key=len, reverse=True) if s != "-" and not s[0].isalpha())
 _TOKEN = re.compile(
@@ -41,21 +47,44 @@ _TOKEN = re.compile(
     rf"|(?P<operator>{_SYMBOLS}|-(?![^\W\d])"
     rf"|(?:{_WORDS}|(?<=% )of|(?<=cent )of|(?<=/\d )of|(?<=[¼-¾⅐-⅞] )of)(?= {{0,2}}\\?[$€£(√]?\.?\d| \\frac))"
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])"
-    r"|(?P<word>-?[^\W\d_]+(?:['’]s)?(?:\.(?= ?[+*/×÷=x] ))?)"
+    rf"|(?P<word>-?{_WORD}(?:['’]s)?(?:\.(?= ?[+*/×÷=x] ))?)"
     r"|(?P<stop>.|\n)",
 )
 _BULLET = re.compile(r"^([ \t]*)[-*+•] ", re.MULTILINE)
 _CLAUSE_WORD = re.compile(r"and|so|then|is|are|was|were|which|but|because|since|or|if|has|had|have|will|be|gives?")
+_MOST_KEPT, _LONGEST_KEPT = 50_000, 60
+
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Token:
+class Memo(dict[Key, Result]):
+    """A function of a word, as a table that fills itself. It is quicker than `lru_cache`, and keeps no long text."""
+
+    def __init__(self, function: Callable[[Key], Result]) -> None:
+        self.function = function
+
+    def __missing__(self, key: Key) -> Result:
+        result = self.function(key)
+        if len(self) >= _MOST_KEPT:
+            self.clear()
+        if not isinstance(key, str) or len(key) <= _LONGEST_KEPT:
+            self[key] = result
+        return result
+
+
+class Token(NamedTuple):
     """A number, an operator or a bracket: `text` is in plain signs, and the span is that of the prose."""
 
     kind: str
     text: str
     start: int
     end: int
+
+
+def split(text: str) -> list[str]:
+    """No token goes on over a space, so that `+ 5 100` has two numbers."""
+    return [piece for run in text.split() for piece in _PIECE.findall(run)]
 
 
 def find_tokens(text: str, start: int, end: int) -> Iterator[Token]:

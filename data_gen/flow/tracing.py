@@ -1,12 +1,11 @@
 """Link each number of a draft to where it comes from: the problem, a calculation, or nowhere."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from data_gen.arithmetic.calculations import find_calculations
 from data_gen.arithmetic.operators import BASIC
-from data_gen.flow.chains import Chain, Written, find_chains, postfix
+from data_gen.flow.chains import Written, read_step
 from data_gen.flow.values import Origin, Sentence, Value, read_question, read_sentence
 
 _CONSTANTS = frozenset({0, 1, 2, 3, 4, 5, 7, 10, 12, 24, 30, 52, 60, 100, 365, 1000})
@@ -35,15 +34,15 @@ def trace_flow(question: str, steps: Sequence[str], answer: float) -> Flow:
     """The last of the steps states the answer."""
     sentences, givens = read_question(question)
     first_step, tracer = len(sentences), _Tracer(givens)
-    sentences += map(read_sentence, steps)
-    for index in range(first_step, len(sentences) - 1):
-        tracer.follow(index, sentences[index])
+    sentences += [tracer.follow(index, step) for index, step in enumerate(steps[:-1], first_step)]
+    sentences += map(read_sentence, steps[-1:])
     tracer.sentence = len(sentences) - 1
     final = tracer.conclusion(answer)
     final.needed = True
     for value in reversed(tracer.values):
-        for operand in value.operands if value.needed else ():
-            operand.needed = True
+        if value.needed:
+            for operand in value.operands:
+                operand.needed = True
     return Flow(sentences, first_step, tracer.values, final, tracer.algebra, tracer.slips)
 
 
@@ -64,96 +63,106 @@ class _Tracer:
         for value in givens:
             self._add(value)
 
-    def follow(self, index: int, sentence: Sentence) -> None:
+    def follow(self, index: int, step: str) -> Sentence:
         """Calculations first, since a step may name a result before it works it out."""
         self.sentence = index
-        chains, algebra = find_chains(sentence.tokens)
-        self.algebra |= {index} if algebra else set()
+        tokens, chains, algebra = read_step(step)
+        if algebra:
+            self.algebra.add(index)
         lone: list[Written] = []
         result = None
-        for chain in chains:
-            if result and chain.equated and self._restates(chain, result, sentence):
+        for numbers, postfix, number, lead in chains:
+            if result and lead.equates and self._restates(numbers, number, result, step):
                 continue
-            result = self._calculate(chain) if len(chain.numbers) > 1 else None
-            lone += [] if result else chain.numbers
+            if postfix == "n" or number != number:
+                result = None
+                lone += numbers
+            else:
+                result = self._calculate(numbers, postfix)
         for written in lone:
             self._source(written, operand=False)
+        return Sentence(step, tokens)
 
     def conclusion(self, answer: float) -> Value:
         results = [value for value in self.known.get(key(answer), ()) if value.operands]
-        return results[-1] if results else self._source(Written(answer, 2), operand=False)
+        return results[-1] if results else self._source((answer, 2, False), operand=False)
 
-    def _restates(self, chain: Chain, result: Value, sentence: Sentence) -> bool:
+    def _restates(self, numbers: list[Written], number: float, result: Value, step: str) -> bool:
         """Whether what follows an equals sign is the result again, rightly or not, and no new calculation."""
-        stated = chain.numbers[0]
-        if len(chain.numbers) > 1:
-            if key(_evaluate(chain)) == key(result.number):
+        stated, place, _ = numbers[0]
+        agrees = stated == result.number or key(stated) == key(result.number)
+        if len(numbers) > 1:
+            if key(number) == key(result.number):
                 return True
-            if key(stated.number) == key(result.number) or len(self.known.get(key(stated.number), ())) > 0:
+            if agrees or self.known.get(key(stated)):
                 return False
         if result.sentence == self.sentence:
-            result.place = stated.place
-        if key(stated.number) != key(result.number):
-            scaled = key(stated.number) in (key(result.number * 100), key(result.number / 100))
-            rounded = abs(stated.number - result.number) < 1 and result.number % 1 != 0
+            result.place = place
+        if not agrees:
+            scaled = key(stated) in (key(result.number * 100), key(result.number / 100))
+            rounded = abs(stated - result.number) < 1 and result.number % 1 != 0
             result.form = "scaled" if scaled else "rounded" if rounded else "unequal"
-            if not scaled and self._miscalculates(sentence):
+            if not scaled and self._miscalculates(step):
                 result.form = "slip"
                 self.slips.add(self.sentence)
             if result.form != "rounded":
                 self.known[key(result.number)] = [v for v in self.known.get(key(result.number), ()) if v is not result]
-                result.number = stated.number
-            self._remember(key(stated.number), result)
-        return len(chain.numbers) == 1
+                result.number = stated
+            self._remember(key(stated), result)
+        return len(numbers) == 1
 
-    def _miscalculates(self, sentence: Sentence) -> bool:
+    def _miscalculates(self, step: str) -> bool:
         if self.sentence not in self.miscalculates:
-            self.miscalculates[self.sentence] = any(found.wrong for found in find_calculations(sentence.text))
+            self.miscalculates[self.sentence] = any(found.wrong for found in find_calculations(step))
         return self.miscalculates[self.sentence]
 
-    def _calculate(self, chain: Chain) -> Value | None:
-        if not math.isfinite(_evaluate(chain)):
-            return None
+    def _calculate(self, numbers: list[Written], postfix: str) -> Value:
         stack: list[tuple[float, Value | Written]] = []
-        for item in postfix(chain):
-            if isinstance(item, Written):
-                stack.append((item.number / 100 if item.percent else item.number, item))
+        written = iter(numbers)
+        for sign in postfix:
+            if sign == "n":
+                one = next(written)
+                stack.append((one[0] / 100 if one[2] else one[0], one))
             elif len(stack) > 1:
-                (right_number, right), (left_number, left) = stack.pop(), stack.pop()
-                number = _apply(item, left_number, right_number)
-                stack.append((number, self._result(item, left, right, number, chain.numbers[-1].place)))
+                (second, right), (first, left) = stack.pop(), stack.pop()
+                number: float = BASIC[sign].apply(first, second)  # type: ignore[arg-type, assignment]
+                stack.append((number, self._result(sign, left, right, number, numbers[-1][1])))
         return self._resolved(stack[-1][1])
 
     def _result(self, sign: str, left: Value | Written, right: Value | Written, number: float, place: int) -> Value:
         """A calculation that the draft has already made gives no new value, and neither does a given fraction."""
         for value in self.known.get(key(number), ()):
-            if value.origin == "given" and sign == "/" and isinstance(left, Written) and value.also and number < 2:
+            if value.origin == "given" and sign == "/" and isinstance(left, tuple) and value.also and number < 2:
                 return self._mention(value)
-            if value.operator == sign and {key(o.number) for o in value.operands} == {left.number, right.number}:
+            if value.operator == sign and {key(o.number) for o in value.operands} == {_number(left), _number(right)}:
                 value.origin = "calculated"
                 return self._mention(value)
         first = self._resolved(left)
-        value = Value(number, "calculated", self.sentence, place, operator=sign)
+        value = Value(number, "calculated", self.sentence, place, "plain", (), sign)
         first.users.append(value)
         second = self._resolved(right)
         second.users.append(value)
         value.operands = first, second
-        return self._mention(self._add(value))
+        self._add(value)
+        return self._mention(value)
 
     def _resolved(self, operand: Value | Written) -> Value:
         return operand if isinstance(operand, Value) else self._source(operand, operand=True)
 
     def _source(self, written: Written, operand: bool) -> Value:
         """Of the values with this number: one not yet used, a result before a given, a given in its own form."""
-        number = written.number
-        known = self.known.get(key(number)) or (written.percent and self.known.get(key(number / 100)))
-        if known:
-            return self._mention(known[0] if len(known) == 1 else max(reversed(known), key=lambda v: _fit(v, written)))
-        origin: Origin = "constant" if number in _CONSTANTS else "nowhere"
-        value = Value(number, origin, self.sentence, written.place, "percent" if written.percent else "plain")
-        if not (operand and number in (0, 1, 2, 100)):
-            self._imply(value)
-        return self._mention(self._add(value))
+        number, place, percent = written
+        if known := self.known.get(key(number)) or (percent and self.known.get(key(number / 100))):
+            value = known[0] if len(known) == 1 else max(reversed(known), key=lambda v: _fit(v, number, percent))
+        else:
+            origin: Origin = "constant" if number in _CONSTANTS else "nowhere"
+            value = Value(number, origin, self.sentence, place, "percent" if percent else "plain")
+            if not (operand and number in (0, 1, 2, 100)):
+                self._imply(value)
+            self._add(value)
+        value.mentioned = True
+        self.recent.append(value)
+        return value
 
     def _imply(self, value: Value) -> None:
         """Find the working that a draft leaves out: a rounding, one operation, or a sum."""
@@ -187,16 +196,14 @@ class _Tracer:
                     return "/", (second, first)
         return None
 
-    def _add(self, value: Value) -> Value:
+    def _add(self, value: Value) -> None:
         self.values.append(value)
-        for number in {key(value.number), *map(key, value.also)}:
+        for number in {key(value.number), *map(key, value.also)} if value.also else (key(value.number),):
             self._remember(number, value)
-        return value
 
     def _remember(self, number: float, value: Value) -> None:
-        namesakes = self.known.setdefault(number, [])
-        namesakes.append(value)
-        del namesakes[:-_NAMESAKES]
+        namesakes = self.known.get(number)
+        self.known[number] = [*namesakes[1 - _NAMESAKES :], value] if namesakes else [value]
 
     def _mention(self, value: Value) -> Value:
         value.mentioned = True
@@ -204,10 +211,14 @@ class _Tracer:
         return value
 
 
-def _fit(value: Value, written: Written) -> tuple[bool, ...]:
-    own = key(value.number) == key(written.number)
+def _number(operand: Value | Written) -> float:
+    return operand.number if isinstance(operand, Value) else operand[0]
+
+
+def _fit(value: Value, number: float, percent: bool) -> tuple[bool, ...]:
+    own = value.number == number or key(value.number) == key(number)
     real = value.origin not in ("unit", "constant", "nowhere")
-    return (value.form == "percent") == written.percent or not own, real, not value.users, own, bool(value.operands)
+    return (value.form == "percent") == percent or not own, real, not value.users, own, bool(value.operands)
 
 
 def _leaves(value: Value, remainder: float) -> bool:
@@ -223,21 +234,3 @@ def _summands(number: float, recent: list[Value]) -> tuple[str, tuple[Value, ...
             if count > 2 and abs(total - number) < 1e-6:
                 return "+", tuple(pool[:count])
     return None
-
-
-def _evaluate(chain: Chain) -> float:
-    stack: list[float] = []
-    for item in postfix(chain):
-        if isinstance(item, Written):
-            stack.append(item.number / 100 if item.percent else item.number)
-        elif len(stack) > 1:
-            right = stack.pop()
-            stack.append(_apply(item, stack.pop(), right))
-    return stack[-1] if all(map(math.isfinite, stack)) else math.nan
-
-
-def _apply(sign: str, left: float, right: float) -> float:
-    try:
-        return float(BASIC[sign].apply(left, right))  # type: ignore[arg-type]
-    except ArithmeticError:
-        return math.nan

@@ -3,25 +3,33 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain, starmap
 from typing import Literal
 
-from data_gen.arithmetic.numbers import find_numbers, parse_number
+from data_gen.arithmetic.numbers import WORDS, find_numbers
 from data_gen.arithmetic.operators import SIGNS
+from data_gen.arithmetic.tokens import Memo, split
 
 Token = str | float
 Origin = Literal["given", "unit", "calculated", "implied", "rounded", "constant", "nowhere"]
 """`unit` is a number that a word of the problem brings along, as a week brings 7. `implied` is a result whose
 calculation the draft does not show."""
 
-_TOKEN = re.compile(r"\d{1,15}(?:,\d{3}| 000)*(?:\.\d{1,15})?(?:st\b|nd\b|rd\b|th\b)?|\.\d{1,15}|[a-z]+|[^\s\w]")
+_Given = tuple[float, Origin, int, int, str, tuple[float, ...]]
+"""The first fields of a `Value`."""
+
 _NOISE = re.compile(
-    r"['’](?:s|t|ll|d|re|ve|m)\b|\([^\d()]{1,60}\)(?= ?[-+*/×÷x=])|-(?<=[a-z]-)(?=[a-z])|[\"{}\\]"
+    r"['’](?:s|t|ll|d|re|ve|m)\b|-(?<=[a-z]-)(?=[a-z])|[\"{}\\]|[^\Wa-z\d]|(?<=number)(?=\d)"
     r"|r(?<=/\dr)ds?\b|t(?:(?<=/\dt)|(?<=/\d\dt))hs?\b"
 )
+_ASIDE = re.compile(r"\([^\d()]{1,60}\)(?= ?[-+*/×÷x=])")
+_TOO_LONG = re.compile(r"(\d{15}|(?:,\d{3}){9})(?=,?\d)")
 _SPELT_OUT = re.compile(r"hundred|thousand")
-_DIVISOR = re.compile(r"[/÷] (\d+/\d+)")
+_DIVISOR = re.compile(r"[/÷] (\d+/\d+)(?:(?:rd|th)s?\b)?")
 _BEFORE_ORDINALS = frozenset({"the", "his", "her", "their", "its", "every", "and", "in"})
-_SENTENCE = re.compile(r"(?<=[.!?])(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<!\b[A-Za-z]\.)\s+|\n+")
+_SENTENCE = re.compile(
+    r"\s(?:(?<=[.!?].)(?<!\bM[rs]\..)(?<!\bDr\..)(?<!\bMrs\..)(?<!\b[A-Za-z]\..)\s*|(?<=\n)\n*)", re.DOTALL
+)
 _PLAIN = SIGNS | {"equals": "=", "≈": "=", "percent": "%", "€": "$", "£": "$", "[": "(", "]": ")"}
 _PLAIN |= {"times": "times", "multiplied": "*", "divided": "/"}
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9}
@@ -47,6 +55,8 @@ _UNITS: dict[str, tuple[float, ...]] = {
     }.items()
     for word in words.split()
 }
+_NUMBER_WORDS = frozenset({*_PARTS, *_MULTIPLES, *_UNITS})
+_AFTER_NUMBERS = frozenset({"%", "/", "and", ":", "cent", "minute", *_PARTS, *_SCALES})
 
 
 @dataclass(slots=True)
@@ -79,8 +89,12 @@ class Value:
 
 
 def read_sentence(text: str) -> Sentence:
+    return Sentence(text, read_tokens(text))
+
+
+def read_tokens(text: str) -> list[Token]:
     plain = text.lower()
-    if _SPELT_OUT.search(plain):
+    if "hundred" in plain or "thousand" in plain:
         parts: list[str] = []
         end = 0
         for found in find_numbers(plain):
@@ -88,59 +102,76 @@ def read_sentence(text: str) -> Sentence:
                 parts += plain[end : found.start], str(int(found.value))
                 end = found.end
         plain = "".join([*parts, plain[end:]])
-    plain = _DIVISOR.sub(r"/ (\1)", _NOISE.sub(" ", plain))
-    return Sentence(text, list(map(_token, _TOKEN.findall(plain))))
+    if "(" in plain:
+        plain = _ASIDE.sub(" ", plain)
+    if "/" in plain:
+        plain = _DIVISOR.sub(lambda divisor: f"/ ({divisor[1]})", plain)
+    if " 000" in plain:
+        plain = re.sub(r"(?<=\d) 000", ",000", plain)
+    return list(chain.from_iterable(map(_RUNS.__getitem__, plain.split())))
 
 
 def read_question(question: str) -> tuple[list[Sentence], list[Value]]:
     """The values are new each time, since a draft's flow changes them."""
     sentences, givens = _read_question(question)
-    return list(sentences), [Value(v.number, v.origin, v.sentence, v.place, v.form, v.also) for v in givens]
+    return list(sentences), list(starmap(Value, givens))
 
 
 @lru_cache(maxsize=512)
-def _read_question(question: str) -> tuple[list[Sentence], list[Value]]:
+def _read_question(question: str) -> tuple[list[Sentence], list[_Given]]:
     sentences = [read_sentence(text) for text in _SENTENCE.split(question) if text.strip()] or [read_sentence("")]
     return sentences, [value for index, sentence in enumerate(sentences) for value in _givens(index, sentence)]
 
 
-@lru_cache(maxsize=65536)
 def _token(text: str) -> Token:
     if text[0].isdigit() or (text[0] == "." and len(text) > 1):
-        return "nth" if text[-1].isalpha() else float(re.sub("[, ]", "", text)[:30])
+        return "nth" if text[-1].isalpha() else float(text.replace(",", "").replace("'", "").replace("’", ""))
+    if text in WORDS:
+        return float(WORDS[text])
     if text in _PLAIN:
         return _PLAIN[text]
-    if text not in _SCALES and (number := parse_number(text if text != "one" else "1")) is not None:
-        return float(number)
     return text[:-1] if len(text) > 3 and text[-1] == "s" and text[-2] not in "su" else text
 
 
-def _givens(sentence: int, read: Sentence) -> list[Value]:
+def _read_run(run: str) -> tuple[Token, ...]:
+    """Of the characters between two spaces."""
+    if run.isascii() and run.isalpha():
+        return (_token(run),)
+    run = _NOISE.sub(" ", run)
+    return tuple(map(_token, split(_TOO_LONG.sub(r"\1 ", run) if len(run) > 15 else run)))
+
+
+_RUNS = Memo(_read_run)
+
+
+def _givens(sentence: int, read: Sentence) -> list[_Given]:
     tokens = read.tokens
-    values, padded, skip = [], [*tokens, "", "", "", ""], 0
+    values: list[_Given] = []
+    skip = 0
     only_the_word = 1.0 in tokens and not re.search(r"\b1\b", read.text)
-    for place, token in enumerate(tokens):
+    for place in [at for at, token in enumerate(tokens) if token in _NUMBER_WORDS or type(token) is float]:
+        token = tokens[place]
         if place < skip:
             continue
         if isinstance(token, float):
-            number, form, also, length = _quantity(token, padded[place + 1 : place + 5])
+            number, form, also, length = _quantity(token, tokens[place + 1 : place + 4])
             if number == 1 and only_the_word:
                 form = "one"
-            values.append(Value(number, "given", sentence, place, form, also))
+            values.append((number, "given", sentence, place, form, also))
             skip = place + length
         elif token in _PARTS and (token == "half" or tokens[place - 1] not in _BEFORE_ORDINALS):
             share = 1 / _PARTS[token]
-            values.append(Value(share, "given", sentence, place, "part", (_PARTS[token], *_shares(share))))
+            values.append((share, "given", sentence, place, "part", (_PARTS[token], *_shares(share))))
         elif token in _MULTIPLES:
-            values.append(Value(_MULTIPLES[token], "given", sentence, place, "multiple"))
+            values.append((_MULTIPLES[token], "given", sentence, place, "multiple", ()))
         elif token in _UNITS:
-            values.append(Value(_UNITS[token][0], "unit", sentence, place, also=_UNITS[token][1:]))
+            values.append((_UNITS[token][0], "unit", sentence, place, "plain", _UNITS[token][1:]))
     return values
 
 
 def _quantity(first: float, rest: list[Token]) -> tuple[float, str, tuple[float, ...], int]:
     """The quantity that begins with `first`: its number, its form, its other numbers, and how many tokens it takes."""
-    match rest:
+    match rest if rest and (rest[0] in _AFTER_NUMBERS or isinstance(rest[0], float)) else None:
         case ["%", *_]:
             return first, "percent", (first / 100, 100 - first, 100 + first, *_shares(first / 100)), 2
         case ["/", float(bottom), *_] if bottom:
@@ -148,9 +179,9 @@ def _quantity(first: float, rest: list[Token]) -> tuple[float, str, tuple[float,
         case [str(part), *_] if part in _PARTS and 0 < first < _PARTS[part] and part != "quarter":
             share = first / _PARTS[part]
             return share, "fraction", (first, _PARTS[part], *_shares(share)), 2
-        case [float(top), "/", float(bottom), _] if top < bottom:
+        case [float(top), "/", float(bottom)] if top < bottom:
             return first + top / bottom, "mixed", (first, top, bottom, top / bottom, first * bottom + top), 4
-        case ["and", "a", "half", _]:
+        case ["and", "a", "half"]:
             return first + 0.5, "mixed", (first, 0.5, 2 * first + 1), 4
         case [":", float(second), *_]:
             return first, "pair", (second, first + second, first + 12, first + second / 60), 3

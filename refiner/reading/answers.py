@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice
 
 from data_gen.arithmetic.markup import without_markup
-from data_gen.arithmetic.numbers import lower, numbers_in, parse_number, show
+from data_gen.arithmetic.numbers import has_any, lower, numbers_in, parse_number, show
 from refiner.reading.conclusions import UNKNOWN, concluded, find_statements
 from refiner.reading.marks import (
     CUES,
@@ -18,6 +18,7 @@ from refiner.reading.marks import (
     MOST_TRIED,
     REACH,
     RETRACTION,
+    RETRACTION_CUES,
     SENTENCE_END,
     SUPPOSITION,
     find_markers,
@@ -34,6 +35,14 @@ _NEXT_TURN = re.compile(
     r"|(?P<token><\|(?:im_end|im_start|endoftext|end_of_text|eot_id|end|user)\|>|<end_of_turn>|</s>|\[INST\])"
 )
 _TURN_CUES = ("ser", "SER", "uman", "HUMAN", "Q", "uestion", "roblem", "PROBLEM", "Ex", "In", "Student", "<", "[INST")
+_MAY_TURN = re.compile(
+    r"(?:ser|SER|uman|HUMAN|Q|UESTION|uestion|roblem|ROBLEM|Example|Exercise|Input|Instruction|Student)(?: ?\d|[]:\n*])"
+    r"|<[|/e]|\[INST"
+)
+_PLAIN_MARKERS = (". The answer is", "\nThe answer is", "\nAnswer:", "\nA:", "\n####")
+_PLAIN_NUMBER = re.compile(r"\$?(-?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,9})?)\.?")
+_OUTRANKS = ("answer", "\\box", "fbox", "_box", "####", '"', "':", "' :", "<s", "<o", "<r", "```", "illion")
+"""Signs of a marker that may be better than a plain one at the end, or may change its meaning."""
 _WORKING = re.compile(r"\d[^\n=]{0,20}[-+*/x×÷][^\n=]{1,40}=")
 _EARLIER = r"(?:previous|earlier|original|initial|first|old|prior|last|former|wrong|incorrect|proposed|student's)"
 _NO_ANSWER = re.compile(
@@ -60,6 +69,7 @@ _LOOSE_SIGN = re.compile(
     r"((?:\b(?:is|was|be|to|of|at)|[=:]|:\*\*) +|[{(>] *|(?<!\S)\*\*|^(?=-\*\*))(?:-(?! \d.*\n-)|—(?! ))"
     r" *(\*{0,2})(?=\$?\.?\d)"
 )
+_MAY_BE_SIGN = re.compile(r"—|-(?<![\d)a-z]-)(?<![\d)] -)[ *]*\$?\.?\d")
 _PARTS_OF = re.compile(r" (?<=[a-z] )(?:(?<=one )|(?<=two )|(?<=three ))(?=(?:quarters?|half) of )")
 _CODE = re.compile(
     r"```(?:python|py|javascript|js|java|cpp|c|r|ruby|go|rust|(?=\n[^`]{0,2000}\b(?:print\(|return )))\n[^`]{0,4000}```"
@@ -70,8 +80,7 @@ _UPHELD = re.compile(
     r"(?<!not )\b(?:(?:is|was|remains) (?:indeed |still |already )?(?:correct|right)|stands?|holds|keep)\b"
 )
 _NUMBERING = re.compile(
-    r"^[ \t*#]{0,8}\d{1,2}[.)](?=\*{0,2} +[^\s\d]| +\d[^\n]{0,80}[=a-z])|^#{1,6} \d{1,2}(?=(?::| -) [a-z*].*\n.)",
-    re.MULTILINE,
+    r"\n(?:[ \t*#]{0,8}\d{1,2}[.)](?=\*{0,2} +[^\s\d]| +\d[^\n]{0,80}[=a-z])|#{1,6} \d{1,2}(?=(?::| -) [a-z*].*\n.))"
 )
 _INLINE_LIST = re.compile(r": ?\** 1[.)] (?=[^\n]{1,400}[.;,] 2[.)] )[^\n]+")
 _STATES_ANEW = re.compile(
@@ -87,11 +96,11 @@ _ASIDE = re.compile(
 )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=8)
 def own_reply(text: str, question: str = "") -> str:
     """The reply without its thinking, and without a new turn that the model ran on into. A restated question stays."""
     text = split_thinking(text)[0]
-    if not any(cue in text for cue in _TURN_CUES):
+    if not (has_any(text, _TURN_CUES) and _MAY_TURN.search(text)):
         return text
     for turn in islice(_NEXT_TURN.finditer(text), MOST_TRIED):
         if _is_new(turn, _cleaned(text[: turn.start()][-REACH * 5 :]), question):
@@ -111,10 +120,21 @@ def _is_new(turn: re.Match[str], before: str, question: str) -> bool:
     return answered or bool(new and (_WORKING.search(before) or not known >= new))
 
 
-@lru_cache(maxsize=2**15)
+def plainly_stated(reply: str) -> Fraction | None:
+    """The number of a reply that ends as most do, in a marker and a bare number, and marks nothing else."""
+    head, _, last = reply.rpartition(" ")
+    if head.endswith(_PLAIN_MARKERS) and (number := _PLAIN_NUMBER.fullmatch(last)):
+        marker = next(marker for marker in _PLAIN_MARKERS if head.endswith(marker))
+        return None if has_any(head.removesuffix(marker).lower(), _OUTRANKS) else parse_number(number[1])
+    return None
+
+
+@lru_cache(maxsize=8)
 def final_number(text: str, question: str = "") -> Fraction | None:
     """The answer that a reply states. Numbers that `question` gives are the least likely to be it."""
-    text = one_box(own_reply(text, question))
+    if (value := plainly_stated(text := own_reply(text, question))) is not None:
+        return value
+    text = one_box(text)
     if "```" in text:
         text = _CODE.sub(lambda code: " " if _GIVES.search(code.string, code.end()) else code[0], text)
     lowered = lower(text)
@@ -145,17 +165,21 @@ def read_gold(value: object) -> Fraction | None:
 def _cleaned(text: str) -> str:
     """In lower case and plain signs, without list numbers, earlier answers, or what it goes on to take back."""
     text = _TAG.sub(" ", lower(without_markup(text)).replace("’", "'"))
-    text = _LOOSE_SIGN.sub(r"\1\2-", _PARTS_OF.sub("-", text)) if "-" in text or " of " in text else text
+    if has_any(text, ("half of", "quarter")):
+        text = _PARTS_OF.sub("-", text)
+    if _MAY_BE_SIGN.search(text):
+        text = _LOOSE_SIGN.sub(r"\1\2-", text)
     text = _INLINE_LIST.sub(lambda items: re.sub(r" (?<=[:.;,*] )(?=\d[.)] )", "\n", items[0]), text)
-    text = _NUMBERING.sub("•", text)
+    text = _NUMBERING.sub("\n•", "\n" + text)[1:]
     if "illion" in text:
         text = _SCALE_OUTSIDE.sub(r"\2\1", text)
-    if any(cue in text for cue in ("wrong", "incorrect", "mistake", "error")):
+    if has_any(text, ("wrong", "incorrect", "mistake", "error")):
         text = _ADMITTED.sub(" ", text)
-    if any(cue in text for cue in ("answer", "i ", "my ", "response", "attempt", "solution", "previous", "sorry")):
+    if has_any(text, ("answer", "i ", "my ", "response", "attempt", "solution", "previous", "sorry")):
         text = _NO_ANSWER.sub(_unless_upheld, text)
-    text = _DENIED.sub(" ", text)
-    for retraction in list(RETRACTION.finditer(text))[-1:]:
+    if has_any(text, ("not ", "instead", "rather", "isn't", "answer from", "~~", "(prev", "(was", "(earl")):
+        text = _DENIED.sub(" ", text)
+    for retraction in list(RETRACTION.finditer(text))[-1:] if has_any(text, RETRACTION_CUES) else ():
         rest = text[retraction.start() :]
         if _STATES_ANEW.search(rest) and '":' not in rest:
             return rest

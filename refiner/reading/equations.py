@@ -111,7 +111,7 @@ def check(question: str, draft: str) -> list[Flaw]:
         return [Flaw(UNREADABLE, None, solution.fault)]
     if solution.miscalculated and (slips := find_slips(question, split_working(draft, question))):
         quote = solution.steps[solution.miscalculated[0]]
-        hint = next(iter(find_slips(question, [quote])), slips[0]).slip
+        hint = next(iter(find_slips(question, [quote])), slips[0]).hint
         return solution.on_shown_steps([Flaw("miscalculation", solution.miscalculated[0], hint)])
     kind = kind_of_value(question, solution) if is_program(draft) else ""
     if kind == "negative" or (kind in ("fraction", "endless") and "how many" in question.lower()):

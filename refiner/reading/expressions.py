@@ -6,14 +6,16 @@ from functools import lru_cache
 from itertools import product, starmap
 
 from data_gen.arithmetic.markup import without_markup
-from data_gen.arithmetic.numbers import find_numbers, lower, parse_number
-from refiner.reading.answers import final_number, own_reply
+from data_gen.arithmetic.numbers import find_numbers, has_any, lower, parse_number
+from refiner.reading.answers import final_number, own_reply, plainly_stated
 from refiner.reading.marks import REACH, SENTENCE_END, formulas, marked_texts, undressed
 from refiner.reading.quantities import is_symbolic, read_clock, same_clock
 from refiner.reading.symbolic import same_value
 
 _ARITHMETIC = "text|textbf|mathrm|mathbf|times|div|cdot|[dt]?frac|boxed|left|right|approx|q?quad|begin|end|[ntu]"
-_TYPESET = re.compile(rf"\\(?!(?:{_ARITHMETIC})\b)[a-zA-Z]{{2}}|[\^_]\{{|\b[a-z][\^_]\w")
+_INDEX = r"\{|(?<=\b[a-z].)\w"
+_TYPESET = re.compile(rf"\\(?!(?:{_ARITHMETIC})\b)[a-zA-Z]{{2}}|\^(?:{_INDEX})|_(?:{_INDEX})")
+_TYPESET_QUESTION = re.compile(r"\\[a-z(\[]|\$[^\s$](?:[^$\n]{0,200}[^\s$])?\$(?!\d)")
 _WORDS = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf)|mbox) ?\{([^{}]*)\}")
 _DRESSING = re.compile(r"\\(?:left|right|displaystyle|[lL]arge)\b|\\color\{\w+\}|\\[,;! ]|\\?\$|\\[()\[\]]")
 _NAME = re.compile(r"\(?[A-Z]\)?|(?i:yes|no|true|false|even|odd|none|undefined)|[A-Z][a-z]+")
@@ -35,21 +37,27 @@ _UNICODE = str.maketrans({"π": r"\pi ", "∞": r"\infty ", "−": "-", "×": "*
 _ROOT = re.compile(r"(?:√|(?<![\\a-z])sqrt) ?(?:\(([^()]*)\)|(\d+|[a-z]))")
 
 
-@lru_cache(maxsize=1024)
 def is_typeset(question: str, draft: str) -> bool:
     """Whether the problem is in LaTeX, or the draft needs LaTeX for more than the four operations."""
-    return bool(re.search(r"\\[a-z(\[]|\$[^\s$](?:[^$\n]{0,200}[^\s$])?\$(?!\d)", question) or _TYPESET.search(draft))
+    if has_any(question, "\\$") and _TYPESET_QUESTION.search(question):
+        return True
+    return has_any(draft, "\\^_") and bool(_TYPESET.search(draft))
 
 
-@lru_cache(maxsize=2**15)
 def final_value(draft: str, question: str = "") -> Fraction | str | None:
     reply, number = own_reply(draft, question).strip(), final_number(draft, question)
+    if plainly_stated(reply) is not None:
+        return number
     stated = _expression(next(marked_texts(reply), ""))
     if stated and (number is None or _is_no_number(stated, question)):
         return None if stated == "null" else stated
-    if not stated and (ending := _ENDS_EXACT.search(reply[-REACH:])):
+    if not stated and has_any(reply[-REACH:], "π√\\([") and (ending := _ENDS_EXACT.search(reply[-REACH:])):
         return undressed(ending[1])
-    roots = None if stated else _ROOTS.search(_DRESSING.sub("", reply[-REACH:]).replace("**", ""))
+    roots = (
+        None
+        if stated or reply[-100:].count("=") < 2
+        else _ROOTS.search(_DRESSING.sub("", reply[-REACH:]).replace("**", ""))
+    )
     if roots and not ASKS_NUMBER.search(question):
         return f"{roots[2]}, {roots[3]}"
     if not stated and (number is None or is_typeset(question, "")) and (ending := _CONCLUDED.search(reply[-REACH:])):

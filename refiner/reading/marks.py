@@ -5,12 +5,12 @@ Patterns are for lower-case text, and bounded, so the time is linear.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from unicodedata import normalize
 
-from data_gen.arithmetic.numbers import lower
+from data_gen.arithmetic.numbers import has_any, lower
 
 MOST_TRIED = 20
 """How many markers, and how many sentences, are tried from the end."""
@@ -18,6 +18,7 @@ REACH = 400
 """How many characters of a sentence are searched for its answer."""
 CUES = ("answer", "box", "####", "result", "a:", "a**:", "答案", '":', "':", "<sol", "<out")
 """Every marker holds one of these, so the sentences before the first need no search."""
+_PLAIN_CUES = ("answer", "a:", "a :", "a*", "答案")
 IS = r"(?:is|was|(?:would|will|should|must) be|becomes|remains|stays|comes (?:out )?to)\b"
 SENTENCE_END = re.compile(r"[\n.!?。](?:(?<=[\n。])|(?<!\bm[rs].)(?<!\bdr.)(?<!\bmrs.)\*{0,2}(?=\s|$))")
 RETRACTION = re.compile(
@@ -27,6 +28,11 @@ RETRACTION = re.compile(
     r"|wait\W{1,3}no|no\W{1,3}wait|(?:wait|hold on)[,.!:—-](?! ?let)|on (?:second thought|reflection)|scratch that"
     r"|let(?: me| us|'s) (?:re-?(?:compute|calculate|count|do|consider|think)|(?:correct|fix) (?:that|this|it))"
     r"|(?:revised|corrected|updated|new) (?:final )?(?:answer|solution))"
+)
+RETRACTION_CUES = (
+    *("wrong", "correct", "not right", "oops", "i made", "i forgot", "i mis", "actually", "sorry", "wait", "hold on"),
+    *("on second th", "reflection", "scratch", "me re", "us re", "'s re", "fix th", "revised", "updated"),
+    *("new final", "new answer", "new solution"),
 )
 
 
@@ -73,18 +79,27 @@ _CORRECTED = re.compile(
 
 def find_markers(text: str) -> Iterator[re.Match[str]]:
     """Best first. A box that more working and another answer follow is part of the working."""
-    for pattern in _FIELDS:
+    has_fields = has_any(text, ('"', "':", "' :", "<", "[answer"))
+    for pattern in _FIELDS if has_fields else ():
         yield from reversed(list(pattern.finditer(text)))
     final, plain = (
-        [marker for marker in list(pattern.finditer(text))[-MOST_TRIED:] if not _is_what_if(marker)]
-        for pattern in (_FINAL, _PLAIN)
+        [marker for marker in list(pattern.finditer(text, start))[-MOST_TRIED:] if not _is_what_if(marker)]
+        if (start := _before_first(text, cues)) < len(text)
+        else []
+        for pattern, cues in ((_FINAL, ("\\box", "\\fbox", "final", "####")), (_PLAIN, _PLAIN_CUES))
     )
     if final and plain and "final" not in final[-1][0]:
         between = text[final[-1].end() : plain[-1].start()]
         if (re.search(r"\d", between) and not re.search("check|verif|confirm", between)) or RETRACTION.search(between):
             final.append(plain.pop())
     yield from reversed(plain + final)
-    yield from reversed(list(_LAST_RESORT.finditer(text)))
+    yield from reversed(list(_LAST_RESORT.finditer(text)) if has_fields else [])
+
+
+def _before_first(text: str, cues: Sequence[str]) -> int:
+    """Where a search can start, so as to miss no marker with one of these."""
+    places = [place for cue in cues if (place := text.find(cue)) >= 0]
+    return max(min(places) - 9, 0) if places else len(text)
 
 
 def one_box(text: str) -> str:

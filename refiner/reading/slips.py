@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from data_gen.arithmetic.calculations import Calculation, find_calculations
 from data_gen.arithmetic.markup import plain_signs, without_emphasis
 from data_gen.arithmetic.numbers import find_numbers, lower, numbers_in, show
-from data_gen.arithmetic.operators import BASIC
-from data_gen.arithmetic.phrases import find_phrases
-from data_gen.arithmetic.tokens import SPELLINGS
+from data_gen.flow.chains import is_plainly_right
 from refiner.reading.excuses import OTHER_ARITHMETIC, OWN_OPERATOR, is_disowned, is_meant
 from refiner.reading.formulas import numeric_equations
 from refiner.reading.marks import FORMULA, MOST_TRIED, RETRACTION
@@ -28,43 +25,38 @@ _NO_SUM = re.compile(
 _FUNCTION = re.compile(r"\b(?:sin|cos|tan|log|ln) ?\Z")
 _OF_THINGS = re.compile(r"(\d[^=\n]{0,30}[-+*/×÷] ?\$?\d[^=\n]{0,30})= ?\$?\d")
 """A sum that the calculator weighs and lets pass, such as `4 quarters + 3 dimes = $1.30`."""
-_NUMBER = r"(\d{1,9}(?:\.\d{1,4})?)"
-_PLAIN = re.compile(rf"(?<![\w.,:]){_NUMBER} ?([-+*/x×]) ?\$?{_NUMBER} ?= ?\$?{_NUMBER}(?![.,]?\d)")
-_SIGN = re.compile(r"[+*/=(^%\\]|(?<![a-z])[-xX]|-(?![a-z])|[^\0-\x7f]|plus|minus|times|ed by|away|added|cent|equal")
 _CODE = re.compile(r"```(?!(?:text|math|latex|plaintext)?\n)\w+\n.*?```", re.DOTALL)
 
 
-class Worked(NamedTuple):
-    """A calculation with its result."""
-
+class Slip(NamedTuple):
     step: int
-    slip: str
-    """What is wrong with it, in words; empty if it is right."""
+    hint: str
+    """What is wrong, in words."""
 
 
-@lru_cache(maxsize=1024)
-def find_worked(question: str, steps: tuple[str, ...], typeset: bool = False) -> tuple[Worked, ...]:
-    """Every calculation that can be checked. A slip that the draft takes back, or does not go on with, is left out."""
-    if OWN_OPERATOR.search(lower(question)):
-        return ()
-    found, doubted = [], 0
-    for index, step in enumerate(steps):
-        for one in _stated(_CODE.sub(_blank, step), typeset):
-            if not one.wrong:
-                found.append(Worked(index, ""))
-            elif OTHER_ARITHMETIC.search(lower("\n".join([question, *steps]))) or _has_slip(question, typeset):
-                return ()
-            elif _stands(one, question, step, steps[index + 1 :]):
-                found.append(Worked(index, f"{one.expression} is {_shown(one.value)}, not {one.result}"))
-            if (doubted := doubted + one.wrong) == MOST_TRIED:
-                return tuple(found)
-        if not (found or doubted or typeset) and (sum_ := _OF_THINGS.search(step)) and not is_symbolic(lower(sum_[1])):
-            found.append(Worked(index, ""))
-    return tuple(found)
+def find_slips(question: str, steps: Sequence[str], typeset: bool = False) -> list[Slip]:
+    """A slip that the draft takes back, or does not go on with, is left out."""
+    doubted = _doubted(steps, typeset)
+    if not doubted or _has_other_arithmetic(question, steps, typeset):
+        return []
+    return [
+        Slip(index, f"{one.expression} is {_shown(one.value)}, not {one.result}")
+        for index, one in doubted
+        if _stands(one, question, steps[index], steps[index + 1 :])
+    ]
 
 
-def find_slips(question: str, steps: Sequence[str], typeset: bool = False) -> list[Worked]:
-    return [worked for worked in find_worked(question, tuple(steps), typeset) if worked.slip]
+def has_calculation(question: str, steps: Sequence[str], typeset: bool = False) -> bool:
+    """Whether any can be checked."""
+    doubted = _doubted(steps, typeset)
+    if _has_other_arithmetic(question, steps, typeset) if doubted else OWN_OPERATOR.search(lower(question)):
+        return False
+    sums = () if typeset else map(_OF_THINGS.search, steps[: doubted[0][0] if doubted else None])
+    return (
+        any(sum_ and not is_symbolic(lower(sum_[1])) for sum_ in sums)
+        or any(not one.wrong for step in steps for one in _stated(step, typeset))
+        or any(_stands(one, question, steps[index], steps[index + 1 :]) for index, one in doubted)
+    )
 
 
 class _Stated(NamedTuple):
@@ -77,12 +69,27 @@ class _Stated(NamedTuple):
     end: int
 
 
-def _has_slip(question: str, typeset: bool) -> bool:
-    """Then it is a riddle with sums of its own, or asks what is wrong with one."""
-    return any(one.wrong for one in _stated(question[:4000], typeset))
+def _doubted(steps: Sequence[str], typeset: bool) -> list[tuple[int, _Stated]]:
+    """The first calculations whose numbers do not agree, each with its step."""
+    found = (
+        (index, one)
+        for index, step in enumerate(steps)
+        if typeset or not is_plainly_right(step)
+        for one in _stated(step, typeset)
+        if one.wrong
+    )
+    return list(islice(found, MOST_TRIED))
+
+
+def _has_other_arithmetic(question: str, steps: Sequence[str], typeset: bool) -> bool:
+    """A question with a slip is a riddle with sums of its own, or asks what is wrong with one."""
+    if OWN_OPERATOR.search(lower(question)) or OTHER_ARITHMETIC.search(lower("\n".join([question, *steps]))):
+        return True
+    return bool(_doubted([question[:4000]], typeset))
 
 
 def _stated(step: str, typeset: bool) -> Iterator[_Stated]:
+    step = _CODE.sub(_blank, step)
     if typeset:
         for span in FORMULA.finditer(step):
             if _FUNCTION.search(step, max(span.start() - 5, 0), span.start()):
@@ -93,10 +100,6 @@ def _stated(step: str, typeset: bool) -> Iterator[_Stated]:
                 place = (start, end) if 0 <= start < end - len(right) else span.span()
                 yield _Stated(f"${left}$", f"${right}$", Fraction(value), Fraction(stated), not holds, *place)
         step = FORMULA.sub(_blank, step)
-    rest = _PLAIN.sub(lambda plain: "_" if _is_right(*plain.groups()) else plain[0], step)
-    if not _SIGN.search(rest) and not any(find_phrases(rest)):  # Most sentences need no calculator.
-        yield from [_Stated("", "", Fraction(), Fraction(), False, 0, 0)] * (rest != step)
-        return
     for one in find_calculations(step) if not typeset or re.search(r"\d ?= ?\D?\d", step) else ():
         if one.value is not None and one.stated is not None and not (one.wrong and _may_be_right(step, one)):
             percent = "%" * bool(one.result and one.result.text.endswith("%") and "%" not in one.expression)
@@ -104,12 +107,6 @@ def _stated(step: str, typeset: bool) -> Iterator[_Stated]:
             yield _Stated(
                 expression, _shown(one.stated) + percent, one.value, one.stated, one.wrong, one.start, one.end
             )
-
-
-def _is_right(left: str, sign: str, right: str, result: str) -> bool:
-    with suppress(ZeroDivisionError):
-        return BASIC[SPELLINGS[sign]].apply(Fraction(left), Fraction(right)) == Fraction(result)
-    return False
 
 
 def _may_be_right(step: str, found: Calculation) -> bool:

@@ -5,23 +5,24 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 
 from data_gen.arithmetic.calculations import find_calculations
 from data_gen.arithmetic.markup import ANNOTATION, without_emphasis, without_markup
 from data_gen.arithmetic.numbers import NUMERAL
+from data_gen.flow.chains import ends_in_result
 from data_gen.free_text import answer_line, stated_answer
 from refiner.reading.answers import own_reply
 from refiner.reading.marks import undressed
 
-_BULLET = re.compile(
-    r"^(?:(?:[-*•]|#{1,3}|\(?\d{1,2}[.)]) (?![-+*/=x] )|#{0,4} ?step \d{1,2} ?[:.)] ?)+", re.IGNORECASE
-)
+_BULLET = re.compile(r"(?:(?:[-*•]|#{1,3}|\(?\d{1,2}[.)]) (?![-+*/=x] )|#{0,4} ?step \d{1,2} ?[:.)] ?)+", re.IGNORECASE)
 _NUMBERING = re.compile(r"(?:^|(?<=\s))(?:step (\d{1,2}) ?[:.)]|\(?(\d{1,2})[.)](?=\s))", re.IGNORECASE)
 _BARE_NUMBER = re.compile(r"(?:A: ?)?\$?-?[\d.,/]+[%$]?\.?")
-_SENTENCE = re.compile(r"(?<=[.!?])(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<!\b[A-Z]\.) (?=[A-Z\d$])")
+_SENTENCE = re.compile(r" (?<=[.!?] )(?=[A-Z\d$])(?<!\bM[rs]\. )(?<!\bDr\. )(?<!\bMrs\. )(?<!\b[A-Z]\. )")
+_BOLD = re.compile(r"\*\*([^*\d][^*]{0,200}|[\d.,]{1,30})\*\*")
+_WORDED = re.compile(r"\w")
 _PLAINLY_SHOWN = re.compile(r"\d ?[-+*/x] ?\$?\.?\d[\d.,]* ?= ?\$?\Z")
 """Most annotations follow their own calculation, and need no calculator to tell."""
+_RESULT = re.compile(r"\$?[\d,.]*\d%?")
 _BLOCK = re.compile(
     r"```.{0,4000}?```|\$\$.{0,2000}?\$\$|\\\[.{0,2000}?\\\]|\\\(.{0,400}?\\\)|\\begin(\{\w+\*?\}).{0,4000}?\\end\1",
     re.DOTALL,
@@ -47,15 +48,18 @@ def split_cell(cell: str) -> list[str]:
 
 def split_lines(draft: str) -> list[str]:
     """A step a line, without bullets, numbering, bold type or annotations."""
-    lines = (re.sub(r"\*\*([^*\d][^*]{0,200}|[\d.,]{1,30})\*\*", r"\1", line) for line in draft.splitlines())
-    steps = (_BULLET.sub("", " ".join(_spell_out(line).split())) for line in lines)
-    return [step for step in steps if step]
+    steps = []
+    for line in filter(None, draft.splitlines()):
+        line = _BOLD.sub(r"\1", line) if "**" in line else line
+        line = " ".join((_spell_out(line) if "<<" in line else line).split())
+        steps.append(line[bullet.end() :] if (bullet := _BULLET.match(line)) else line)
+    return list(filter(None, steps))
 
 
 def plain_working(draft: str, question: str = "") -> str:
     """The reply out of its JSON and Markdown's escapes, with a table's calculations joined to their results."""
     text = own_reply(draft, question)
-    if re.match(r'(?:```\w*\s*)?\{\s*"', text):
+    if "{" in text and re.match(r'(?:```\w*\s*)?\{\s*"', text):
         with suppress(ValueError, RecursionError):
             fields = json.loads(re.sub(r"\\(?=[bf][a-z]{3}|times|text|right)", r"\\\\", undressed(text)), strict=False)
             text = "\n".join(_lines(fields))
@@ -65,17 +69,14 @@ def plain_working(draft: str, question: str = "") -> str:
 
 def split_working(draft: str, question: str = "") -> list[str]:
     """A step a sentence, in plain signs, without the lines that only state the answer."""
-    return list(_sentences(draft, question))
-
-
-@lru_cache(maxsize=4096)
-def _sentences(draft: str, question: str) -> tuple[str, ...]:
-    lines = "\n".join(map(_spell_out, plain_working(draft, question).splitlines()))
-    lines = without_emphasis(without_markup(lines))
-    text = "\n".join(split_lines(lines)).replace(":\n", ": ").replace("\n=", " =")
-    sentences = (sentence for line in text.splitlines() for sentence in _SENTENCE.split(line))
-    steps = (sentence.removeprefix("A: ") for sentence in sentences if not _only_answers(sentence))
-    return tuple(step if step.endswith((".", "?", "!")) else step + "." for step in steps if re.search(r"\w", step))
+    lines = plain_working(draft, question).splitlines()
+    text = "\n".join(map(_spell_out, lines) if "<<" in draft else lines)
+    text = "\n".join(split_lines(without_emphasis(without_markup(text)))).replace(":\n", ": ").replace("\n=", " =")
+    steps = []
+    for sentence in _SENTENCE.sub("\n", text).split("\n"):
+        if not _only_answers(sentence) and _WORDED.search(step := sentence.removeprefix("A: ")):
+            steps.append(step if step[-1] in ".?!" else step + ".")
+    return steps
 
 
 def split_paragraphs(draft: str) -> list[str]:
@@ -139,11 +140,12 @@ def _spell_out(line: str) -> str:
     """Drop each annotation, or write it into the sentence where the sentence does not show that calculation."""
     for note in reversed(list(ANNOTATION.finditer(line))[:20]):
         before, after = ANNOTATION.sub("", line[: note.start()])[-400:], line[note.end() :]
-        if _PLAINLY_SHOWN.search(before[-60:]):
+        if _PLAINLY_SHOWN.search(before[-60:]) or not re.match(r"\$?-?[\d.]", after):
             continue
-        noted = find_calculations(note[0])
-        shown = [c for c in find_calculations(before + after[:40]) if c.start < len(before) < c.end]
-        if noted and not shown and re.match(r"\$?-?[\d.]", after):
+        if (result := _RESULT.match(after)) and ends_in_result(before + result[0]):
+            continue
+        shown = (c for c in find_calculations(before + after[:40]) if c.start < len(before) < c.end)
+        if not any(shown) and find_calculations(note[0]):
             head = line[: note.start()]
             currency = "$" * head.endswith("$")
             line = f"{head.removesuffix('$')} {note[1].rpartition('=')[0]} = {currency}{after}"

@@ -2,6 +2,8 @@
 
 import re
 
+from data_gen.arithmetic.numbers import has_any
+
 _NAME = r"(?:(?:seed|mm):)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|scratch_?pad|analysis|inner_monologue)"
 _MARK = re.compile(
     r"(?=[<\[◁.AHT])(?<!`)(?:"
@@ -25,7 +27,8 @@ _WRAPPER = re.compile(
 )
 _FENCED = re.compile(r"\s*```think(?:ing)?\n(.*?)```", re.IGNORECASE | re.DOTALL)
 _TOKEN = re.compile(r"<\|start\|>assistant|<\|\w{1,20}\|>")
-_CUES = ("<", "[", "◁", "assistantfinal", "Here is my", "Here's my", "done thinking", "```think")
+_CUES = ("◁", "assistantfinal", "Here is my", "Here's my", "done thinking", "```think")
+_TAG = re.compile(r"<[|/A-Za-z]|\[[/TtBbEe]")
 
 
 def split_thinking(text: str) -> tuple[str, str, bool]:
@@ -33,7 +36,7 @@ def split_thinking(text: str) -> tuple[str, str, bool]:
 
     Some chat templates open the thinking in the prompt, so all that stands before a lone closing mark is thinking.
     """
-    if not text.startswith("analysis") and not any(cue in text for cue in _CUES):
+    if not (text.startswith("analysis") or has_any(text, _CUES) or (has_any(text, "<[") and _TAG.search(text))):
         return text.strip(), "", False
     kept: list[str] = []
     thoughts: list[str] = []

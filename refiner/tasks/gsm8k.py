@@ -15,7 +15,6 @@ from data_gen.free_text import answer_line
 from data_gen.free_text.arithmetic_diagnosis import miscalculations
 from refiner.files import Published, github
 from refiner.reading.answers import final_number
-from refiner.reading.slips import Worked, find_worked
 from refiner.reading.steps import one_style, split_working
 from refiner.tasks.gold import gold_number, only_answer
 from refiner.tasks.steps import EscapedNotation, Steps
@@ -95,8 +94,8 @@ class Gsm8k(Steps):
         value = final_number(draft, problem.question)
         return None if value is None else as_json(value)
 
-    def _worked(self, problem: Problem, draft: str) -> Sequence[Worked]:
-        return find_worked(problem.question, tuple(self.steps(problem, draft)))
+    def _is_typeset(self, problem: Problem, reply: str) -> bool:
+        return False
 
     def _calculates(self, example: Example) -> bool:
         return not isinstance(example.answer, str)

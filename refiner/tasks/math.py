@@ -4,16 +4,14 @@ question: Factor $x^2 + 2x + 1$.
 answer:   (x+1)^2
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, ClassVar
 
 from data_gen.arithmetic.numbers import as_json, exact
-from data_gen.flaws import Flaw
 from refiner.files import Published
 from refiner.reading.equations import is_program
 from refiner.reading.expressions import ASKS_NUMBER, final_value, gold_value, is_ambiguous, is_typeset, same_expression
-from refiner.reading.slips import Worked, find_worked
 from refiner.reading.steps import plain_working, split_paragraphs
 from refiner.tasks.gold import only_answer
 from refiner.tasks.gsm8k import Gsm8k
@@ -97,16 +95,15 @@ class Math(Gsm8k):
         is_rounded_fraction = simpler != other and 10**8 % simpler.denominator == 0 and other.denominator <= _SIMPLE
         return not is_rounded_fraction and super().same_answer(first, second)
 
-    def check(self, problem: Problem, draft: str) -> list[Flaw]:
-        """A proof or an explanation has no answer to read, and is none the worse."""
-        needs_answer = not draft.strip() or ASKS_NUMBER.search(problem.question)
-        return [flaw for flaw in super().check(problem, draft) if flaw.step is not None or needs_answer]
-
     def can_check(self, problem: Problem, draft: str) -> bool:
         return self.answer(problem, draft) is not None and super().can_check(problem, draft)
 
-    def _worked(self, problem: Problem, draft: str) -> Sequence[Worked]:
-        return find_worked(problem.question, tuple(self.steps(problem, draft)), is_typeset(problem.question, draft))
+    def _is_typeset(self, problem: Problem, reply: str) -> bool:
+        return is_typeset(problem.question, reply)
+
+    def _needs_answer(self, problem: Problem, draft: str) -> bool:
+        """A proof or an explanation has no answer to read, and is none the worse."""
+        return not draft.strip() or bool(ASKS_NUMBER.search(problem.question))
 
 
 def _fraction(number: float) -> Fraction:

@@ -6,7 +6,7 @@ answer:   Cy
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -23,12 +23,12 @@ from refiner.reading.answers import final_number
 from refiner.reading.expressions import is_typeset
 from refiner.reading.marks import plain_text
 from refiner.reading.quantities import read_clock, same_clock
-from refiner.reading.slips import Worked, find_worked
+from refiner.reading.slips import find_slips, has_calculation
 from refiner.reading.steps import split_cell, split_lines
 from refiner.tasks.base import Task
 from refiner.tasks.gold import only_answer
 from refiner.tasks.parts import Notation
-from refiner.types import Answer, Example, Id, InputError, Problem
+from refiner.types import Answer, Draft, Example, Id, InputError, Problem, Turn
 
 _CLOSING_TIME = re.compile(r"\b(\d\d?:[0-5]\d(?: ?[ap]\.?m\b)?)\W*\Z", re.IGNORECASE)
 _NAMES = {"|": "bar", "{": "brace", "}": "endbrace", "<": "less", "\\": "backslash", "^": "power", "~": "tilde"}
@@ -120,11 +120,19 @@ class Steps(Task):
         return text if value is None else as_json(value)
 
     def check(self, problem: Problem, draft: str) -> list[Flaw]:
-        slips = [Flaw("wrong_result", step, slip) for step, slip in self._worked(problem, draft) if slip]
-        return slips or super().check(problem, draft)
+        reply = split_thinking(draft)[0]
+        slips = self._slips(problem, reply, self.steps(problem, reply))
+        return slips or (super().check(problem, draft) if self._needs_answer(problem, draft) else [])
+
+    def check_draft(self, problem: Problem, draft: Draft) -> list[Flaw]:
+        """A turn is not read again, unless a subclass has checks of its own."""
+        if isinstance(draft, Turn) and draft.steps and draft.answer is not None and type(self).check is Steps.check:
+            return self._slips(problem, draft.text, draft.steps)
+        return super().check_draft(problem, draft)
 
     def can_check(self, problem: Problem, draft: str) -> bool:
-        return bool(self._worked(problem, draft))
+        reply = split_thinking(draft)[0]
+        return has_calculation(problem.question, self.steps(problem, reply), self._is_typeset(problem, reply))
 
     def rules(self, example: Example) -> Mapping[str, Rule]:
         if self._calculates(example):
@@ -153,9 +161,16 @@ class Steps(Task):
         one, other = (final_number(answer) if isinstance(answer, str) else answer for answer in (first, second))
         return one is not None and other is not None and same_number(one, other)
 
-    def _worked(self, problem: Problem, draft: str) -> Sequence[Worked]:
-        draft = split_thinking(draft)[0]
-        return find_worked(problem.question, tuple(self.steps(problem, draft)), is_typeset(problem.question, draft))
+    def _slips(self, problem: Problem, reply: str, steps: list[str]) -> list[Flaw]:
+        slips = find_slips(problem.question, steps, self._is_typeset(problem, reply))
+        return [Flaw("wrong_result", step, hint) for step, hint in slips]
+
+    def _is_typeset(self, problem: Problem, reply: str) -> bool:
+        """Whether its steps keep their LaTeX."""
+        return is_typeset(problem.question, reply)
+
+    def _needs_answer(self, problem: Problem, draft: str) -> bool:
+        return True
 
     def _calculates(self, example: Example) -> bool:
         """Whether the solution is arithmetic, so that mistakes can be worked through to the answer."""
