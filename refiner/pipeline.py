@@ -1,6 +1,5 @@
 """`Refiner`: problems in and traces out, or drafts in and reviews out."""
 
-import asyncio
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, overload
@@ -63,6 +62,8 @@ class Refiner(Assembly):
     async def ascore(self, question: str | Sequence[str], draft: Sequence[str]) -> list[Feedback]: ...
     async def ascore(self, question: str | Sequence[str], draft: str | Sequence[str]) -> Feedback | list[Feedback]:
         """`score`, without blocking the event loop."""
+        import asyncio
+
         return await asyncio.to_thread(self.score, question, draft)
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback | Exception]:

@@ -8,7 +8,7 @@ from typing import Literal, get_args, get_origin
 import typer
 
 from refiner import config
-from refiner.cli import app
+from refiner.cli import make_app
 from refiner.settings import Settings
 
 OPENING = """\
@@ -35,6 +35,7 @@ These are `KEY=VALUE` for `train`, and keys of its YAML file. Presets change man
 
 
 def reference():
+    app = make_app()
     commands = typer.main.get_command(app).commands
     rows = {}
     for registered in app.registered_commands:

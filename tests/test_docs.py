@@ -8,12 +8,12 @@ import sys
 import pytest
 import typer
 
-from refiner.cli import app
+from refiner.cli import make_app
 from refiner.config import load_config, parse_overrides, presets
 from tests.manual import DOCS, PAGES, README, ROOT, examples, require_current
 from tests.reference import reference
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(make_app()).commands
 AT_THE_ROOT = [README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]
 
 

@@ -11,7 +11,7 @@ import typer
 
 import refiner
 from refiner import Flaw, InputError, Refiner, Task, read_traces
-from refiner.cli import app
+from refiner.cli import make_app
 from refiner.files import sha256
 from refiner.records.critic_data import read_critic_rows
 from refiner.records.reflections import reflector
@@ -35,7 +35,7 @@ def test_every_public_name_keeps_its_arguments_in_order():
 
 
 def test_every_command_keeps_its_flags():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(make_app()).commands
     for name, flags in PUBLIC["flags"].items():
         assert set(flags) <= {flag for parameter in commands[name].params for flag in parameter.opts}
 

@@ -6,7 +6,7 @@ import pytest
 import typer
 
 from refiner import InputError, Refiner
-from refiner.cli import app
+from refiner.cli import make_app
 from refiner.critics.pooling import Pooling
 from refiner.settings import Settings
 
@@ -15,7 +15,7 @@ ROW = {"question": PENS, "completion": [f"Answer: {answer}" for answer in (1, 33
 
 
 def test_every_setting_is_a_flag_of_infer():
-    parameters = {parameter.name for parameter in typer.main.get_command(app).commands["infer"].params}
+    parameters = {parameter.name for parameter in typer.main.get_command(make_app()).commands["infer"].params}
     assert set(Settings.model_fields) <= parameters
 
 

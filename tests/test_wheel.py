@@ -17,10 +17,10 @@ pytestmark = pytest.mark.slow
 SCRIPT = """
 import json, sys
 import refiner, refiner.configs, data_gen
-from refiner.cli import app
+from refiner.cli import make_app
 assert all(module.__file__.startswith(sys.argv[1]) for module in (refiner, refiner.configs, data_gen))
 for command in json.loads(sys.argv[2]):
-    app(command, standalone_mode=False)
+    make_app(command[:1])(command, standalone_mode=False)
 """
 
 

@@ -1,25 +1,59 @@
 """The command line: arguments and wiring, nothing else."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from refiner.cli import data, demo, evaluate, fit, infer, publish, reproduce, review, serve, train
-from refiner.models.cache import reporting_hits
 from refiner.runtime.ranks import is_main
 from refiner.runtime.terminal import plain
 from refiner.types import InputError, Stopped
 
-app = typer.Typer(
-    help="Train a small critic, let it steer a generator, and see whether it helped.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+COMMANDS = {
+    "demo": "Train a small generator and critic on generated word problems, and see whether the critic helps.",
+    "data": "Make critic data: right and flawed drafts, with their feedback.",
+    "fit": "Blend scorers into one critic of a model's own mistakes, and find the cheapest plan. "
+    "Run it again to resume.",
+    "train": "Train a generator and a critic. Run it again to resume.",
+    "infer": "Draft, review and revise; with --critic human, you review. Run it again to resume.",
+    "eval": "Score traces against gold: did the critic help, and at what cost?",
+    "review": "Be the critic, on a page in your browser.",
+    "serve": "Review a model's answers behind an OpenAI-compatible API. With no generator, only score drafts.",
+    "reproduce": "Run the REFINER paper's experiments, and set the results beside its figures. Run it again to resume.",
+    "export": "Copy a run's critic alone, at half its size. The copy is a run too.",
+    "push": "Upload a run to the Hugging Face hub, with a card of its data, licences, figures and threshold.",
+}
+_HOMES = {"eval": ("evaluate", "evaluate"), "export": ("publish", "export"), "push": ("publish", "push")}
+"""The module and the function of a command, where they do not have its name."""
+_ALLOCATIONS_A_COLLECTION = 50_000
+"""At Python's 700, the collector keeps walking over the modules being imported, and a server's requests in hand."""
+
+
+def make_app(usable: Collection[str] = COMMANDS) -> typer.Typer:
+    """The other commands are only listed, so that none waits for another's imports."""
+    app = typer.Typer(
+        help="Train a small critic, let it steer a generator, and see whether it helped.",
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for name, help in COMMANDS.items():
+        app.command(name, help=help)(_load(name) if name in usable else lambda: None)
+    return app
+
+
+def _load(name: str) -> Callable[..., None]:
+    from refiner.models.cache import reporting_hits
+
+    module, function = _HOMES.get(name, (name, name))
+    return reporting_hits()(getattr(import_module(f"refiner.cli.{module}"), function))
 
 
 def _show_version(asked: bool) -> None:
@@ -30,26 +64,12 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
     pass
-
-
-app.command()(demo.demo)
-app.command()(data.data)
-app.command()(fit.fit)
-app.command()(train.train)
-app.command()(infer.infer)
-app.command("eval")(evaluate.evaluate)
-app.command()(review.review)
-app.command()(serve.serve)
-app.command()(reproduce.reproduce)
-app.command()(publish.export)
-app.command()(publish.push)
 
 
 class _ToStderr(logging.Handler):
@@ -65,9 +85,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log = logging.getLogger("refiner")
     log.handlers = [_ToStderr()]
     log.setLevel(logging.INFO if is_main() else logging.ERROR)
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
+    atexit.register(gc.freeze)  # Nothing is gained by taking the modules apart.
+    named = [word for word in (sys.argv[1:] if arguments is None else arguments) if word in COMMANDS]
     try:
-        with reporting_hits():
-            app(arguments, prog_name="refiner")
+        make_app(named[:1])(arguments, prog_name="refiner")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:

@@ -49,7 +49,6 @@ def data(
     *,
     settings: dict[str, Any],
 ) -> None:
-    """Make critic data: right and flawed drafts, with their feedback."""
     if sum(source is not None for source in (input, generate, reviews)) != 1:
         raise InputError("give one of --input FILE, --generate N and --reviews FILE")
     if drafts and (not input or writer):

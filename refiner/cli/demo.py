@@ -19,7 +19,6 @@ def demo(
     out: Annotated[Path, Option(metavar="RUN", help="The run's folder.")] = Path("runs/demo"),
     overrides: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="As for train.")] = None,
 ) -> None:
-    """Train a small generator and critic on generated word problems, and see whether the critic helps."""
     training.train("demo", out, **parse_overrides(overrides or []))
     refiner = Refiner(out)
     unseen = Data.load(refiner.task, Run.open(out).config).unseen(_TEST_PROBLEMS)

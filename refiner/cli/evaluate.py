@@ -25,7 +25,6 @@ def evaluate(
     nli: Annotated[bool, typer.Option("--nli", help="Have an NLI model judge the drafts (the moral task).")] = False,
     nli_model: Annotated[str | None, typer.Option(metavar="MODEL", help="--nli, with this model.")] = None,
 ) -> None:
-    """Score traces against gold: did the critic help, and at what cost?"""
     if html and html.exists() and any(path.exists() and html.samefile(path) for path in [*traces, Path(gold)]):
         raise InputError(f"--html {html} would overwrite an input file")
     reports = list(api.reports(traces, gold, task, nli_model or nli, options.column_map(column)))

@@ -57,7 +57,6 @@ def fit(
     *,
     settings: dict[str, Any],
 ) -> None:
-    """Blend scorers into one critic of a model's own mistakes, and find the cheapest plan. Run it again to resume."""
     from refiner.training.fitting.planning import Limits
     from refiner.training.fitting.session import PAGE
     from refiner.training.fitting.sources import Fitting

@@ -15,8 +15,7 @@ from refiner.cli.showing import show_trace
 from refiner.generators.replay import Replay
 from refiner.pipeline import Refiner
 from refiner.records.inputs import read_inputs
-from refiner.records.traces import dump_trace
-from refiner.review import BY_PERSON, review_in_terminal, store_beside
+from refiner.records.traces import BY_PERSON, dump_trace
 from refiner.runs import CALIBRATION, PLAN, RECORD, Run
 from refiner.runtime.progress import progress
 from refiner.runtime.ranks import is_main, sharded
@@ -45,7 +44,6 @@ def infer(
     *,
     settings: dict[str, Any],
 ) -> None:
-    """Draft, review and revise; with --critic human, you review. Run it again to resume."""
     if "budget" in settings and not is_main():  # Ranks share no count of tokens, so one does all the spending.
         return
     if draft and (question is None or drafts):
@@ -124,6 +122,9 @@ def _by_a_person(
     ask: int | None,
     sure: float | None,
 ) -> Iterator[Trace]:
+    from refiner.records.reviews import store_beside
+    from refiner.review.terminal import review_in_terminal
+
     store = store_beside(out) if out and out.is_file() else None
     if store and overwrite and store.exists():
         raise InputError(f"--overwrite never discards a person's verdicts: move or delete {store} yourself")

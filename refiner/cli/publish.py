@@ -18,7 +18,6 @@ log = logging.getLogger("refiner")
 
 
 def export(run: _Run, out: Annotated[Path, Option(metavar="FOLDER", help="A new folder.")]) -> None:
-    """Copy a run's critic alone, at half its size. The copy is a run too."""
     export_critic(Run.open(run), out)
     size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
     log.info("Wrote %s (%.1f MB). Next: refiner serve --run %s", out, size / 1e6, out)
@@ -35,7 +34,6 @@ def push(
     gold: Annotated[str | None, Option(metavar="FILE", help="The answers to those traces' problems.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the card, list the files, and push nothing.")] = False,
 ) -> None:
-    """Upload a run to the Hugging Face hub, with a card of its data, licences, figures and threshold."""
     from refiner.publish import push as hub
 
     if (traces is None) != (gold is None):

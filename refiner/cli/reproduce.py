@@ -26,7 +26,6 @@ def reproduce(
     limit: Annotated[int | None, Option(min=1, help="Score only so many test problems, the first.")] = None,
     format: Annotated[tables.Format, Option(help="Of the table that is printed.")] = "markdown",
 ) -> None:
-    """Run the REFINER paper's experiments, and set the results beside its figures. Run it again to resume."""
     settings: dict[str, list[str]] = {name: [] for name in (*EXPERIMENTS, "")}
     for pair in overrides or ():
         owner = pair.partition("=")[0].rpartition(".")[0] if "=" in pair else ""

@@ -26,7 +26,6 @@ def review(
     *,
     settings: dict[str, Any],
 ) -> None:
-    """Be the critic, on a page in your browser."""
     from refiner.review.commands import next_commands
     from refiner.review.server import review_on_page
     from refiner.review.triage import Triage

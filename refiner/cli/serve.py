@@ -39,7 +39,6 @@ def serve(
     *,
     settings: dict[str, Any],
 ) -> None:
-    """Review a model's answers behind an OpenAI-compatible API. With no generator, only score drafts."""
     from refiner.serve import server
     from refiner.serve.app import Limits
     from refiner.serve.service import Service

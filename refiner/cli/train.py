@@ -19,7 +19,6 @@ def train(
     ] = None,
     overrides: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="As in train=mine.csv.")] = None,
 ) -> None:
-    """Train a generator and a critic. Run it again to resume."""
     if config and "=" in config and not Path(config).is_file():
         overrides = [config, *(overrides or ())]
         config = None
