@@ -1,4 +1,4 @@
-"""Models: chat endpoints, Hugging Face models and plain functions. Importing this loads neither torch nor openai."""
+"""Models: chat endpoints, Hugging Face models and plain functions. Importing this loads neither torch nor urllib3."""
 
 from collections.abc import Callable
 from pathlib import Path

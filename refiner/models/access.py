@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, Literal
+from typing import Literal
 from urllib.parse import urlsplit
 
 from refiner.runtime.terminal import plain
@@ -12,6 +12,8 @@ OPENAI_URL = "https://api.openai.com/v1"
 
 Role = Literal["critic", "escalate"]
 
+_HEADERS = {"accept": "application/json", "content-type": "application/json", "user-agent": "refiner"}
+_ACCOUNT = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 _MASKED_KEY = re.compile(r"(?<![\w-])[\w-]*\*{3,}[\w-]*")
 _SHORTEST_SECRET = 8
 """A shorter key is a local server's placeholder, such as `x`: hiding it in errors would garble them."""
@@ -28,22 +30,16 @@ class Access:
         main = _checked_url(base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
         self.url = _checked_url(own_url) if own_url else main
         own_key = f"REFINER_{role}_API_KEY".upper()
-        self._apart = _origin(self.url) != _origin(main) or bool(role and os.environ.get(own_key, "").strip())
-        self.key_name = own_key if self._apart else "OPENAI_API_KEY"
-        self.key = os.environ.get(self.key_name, "").strip()
+        apart = _origin(self.url) != _origin(main) or bool(role and os.environ.get(own_key, "").strip())
+        self.key_name = own_key if apart else "OPENAI_API_KEY"
+        self.key = _header_value(self.key_name)
         if not self.key and _origin(self.url) == _origin(OPENAI_URL):
             raise InputError(f"set {self.key_name}, or give the base URL of a server that needs no key")
-        if not re.fullmatch(r"[!-~]*", self.key):
-            raise InputError(f"{self.key_name} holds a space, a line break or another character that no key has")
-        lines = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n"))
-        self._custom = {name.strip(): value.strip() for name, _, value in lines}
-
-    def sign(self, request: Any) -> None:
-        """The SDK puts the `OPENAI_` variables in every request's headers, wherever it goes."""
-        if self._apart:
-            for name in (*self._custom, "OpenAI-Organization", "OpenAI-Project"):
-                request.headers.pop(name, None)
-            request.headers["Authorization"] = f"Bearer {self.key or 'none'}"
+        self._custom = _custom_headers()
+        account = {name: value for name, variable in _ACCOUNT.items() if (value := _header_value(variable))}
+        self.headers = {**_HEADERS, "authorization": f"Bearer {self.key or 'none'}"}
+        """What every request to this server carries."""
+        self.headers |= {} if apart else account | self._custom
 
     def redact(self, error: str) -> str:
         """For errors and logs. A model's own text is never edited."""
@@ -55,6 +51,22 @@ class Access:
         """A server's words, short, printable and without the key."""
         text = self.redact(str(said.get("message", said) if isinstance(said, dict) else said))
         return plain(" ".join(text.split())[:300])
+
+
+def _header_value(variable: str) -> str:
+    if not re.fullmatch(r"[!-~]*", value := os.environ.get(variable, "").strip()):
+        raise InputError(f"{variable} holds a space, a line break or another character that no key has")
+    return value
+
+
+def _custom_headers() -> dict[str, str]:
+    lines = filter(str.strip, os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    headers = {}
+    for line in lines:
+        if not (header := re.fullmatch(r"([\w.-]+)\s*:([\t -~]*)", line.strip(), re.ASCII)):
+            raise InputError("each line of OPENAI_CUSTOM_HEADERS must be `Name: value`, in ASCII")
+        headers[header[1].lower()] = header[2].strip()
+    return headers
 
 
 def _origin(url: str) -> tuple[str, str | None, int]:

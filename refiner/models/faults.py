@@ -43,7 +43,9 @@ class RateLimited(Transient):
 
 
 class TimedOut(Transient):
-    pass
+    @classmethod
+    def after(cls, seconds: float) -> "TimedOut":
+        return cls(f"no reply within {seconds:g} s: raise --timeout")
 
 
 class Unreachable(Transient):
