@@ -1,99 +1,159 @@
 """What `refiner serve` costs, in front of an upstream that answers at once: python -m benchmarks.serve
 
-The clients, the server and the upstream are three processes on this machine. Run it when the machine is idle.
+The clients, each server and the upstream are processes on this machine. Run it when the machine is idle. A relay that
+only copies bytes shows the least that any proxy in Python adds. Another server can stand beside them:
+
+    --peer optillm 'optillm --approach none --log error --port {port} --base-url {upstream}'
 """
 
 import argparse
+import asyncio
 import json
 import math
 import multiprocessing
+import os
 import re
+import shlex
 import socket
 import statistics
+import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
 import uvicorn
+import uvloop
 from fastapi import Request
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 
 from refiner import Feedback, Refiner
 from refiner.serve import protocol
 from tests.serving import serving
 
-_QUESTION = (
-    "A school orders {0} boxes with {1} pencils in each box. The teachers hand out {2} pencils on Monday and {3} on "
-    "Tuesday. How many pencils are left?"
-)
+_QUESTION = "A shop sells {} shirts for ${} each and {} hats for ${} each. How much money does the shop make in total?"
+_MODEL = "gpt-4o-mini"
+"""A name with a price, so that working out the cost is timed too."""
 _WRONG_SHARE = 0.2
-_THRESHOLD = 0.9
-"""The critic doubts many right drafts of this problem. Only slips are to cost a second call here."""
-
-
-def numbers(index: int) -> list[int]:
-    """Problems hardly repeat, so that no cache helps."""
-    rng = Random(index)
-    return [rng.randint(20, 99), rng.randint(12, 48), rng.randint(50, 99), rng.randint(100, 139)]
+_CHAT = "chat/completions"
+_UNJUDGED = {"response_format": {"type": "json_object"}}
+_KINDS = {"passed through": _UNJUDGED, "first token": _UNJUDGED | {"stream": True}, "reviewed": {}}
+_ROUND = 20
+"""The requests of a server's turn. Servers take turns, so that a slow spell of the machine meets them all."""
 
 
 def request(index: int) -> dict[str, Any]:
-    return {"model": "instant", "messages": [{"role": "user", "content": _QUESTION.format(*numbers(index))}]}
+    """Problems hardly repeat, so that no cache helps."""
+    rng = Random(index)
+    question = _QUESTION.format(rng.randint(41, 69), rng.randint(21, 39), rng.randint(71, 99), rng.randint(11, 19))
+    return {"model": _MODEL, "messages": [{"role": "user", "content": question}]}
 
 
 def draft(question: str, slips: bool) -> str:
-    boxes, each, monday, tuesday = map(int, re.findall(r"\d+", question))
-    left = boxes * each - monday - tuesday + 10 * slips
+    shirts, shirt, hats, hat = map(int, re.findall(r"\d+", question))
+    total = shirts * shirt + hats * hat + 10 * slips
     return (
-        f"The school has {boxes} * {each} = {boxes * each} pencils.\n"
-        f"The teachers hand out {monday} + {tuesday} = {monday + tuesday} pencils.\n"
-        f"That leaves {boxes * each} - {monday + tuesday} = {left} pencils.\nThe answer is {left}."
+        f"The shirts bring in {shirts} * {shirt} = ${shirts * shirt}.\n"
+        f"The hats bring in {hats} * {hat} = ${hats * hat}.\n"
+        f"In total the shop makes {shirts * shirt} + {hats * hat} = ${total}.\nThe answer is {total}."
     )
 
 
 def upstream(listener: socket.socket) -> None:
     """A share of its first drafts have a slip, which its revision mends."""
 
-    async def reply(scope: Any, receive: Any, send: Any) -> None:
-        question, *turns = (message["content"] for message in (await Request(scope, receive).json())["messages"])
-        text = draft(question, slips=not turns and Random(question).random() < _WRONG_SHARE)
-        whole = protocol.completion("1", "instant", [protocol.choice(text, False)], protocol.usage(1, 1))
-        await JSONResponse(whole)(scope, receive, send)
+    async def events(text: str) -> Any:
+        for piece in (text[:3], text[3:]):
+            yield protocol.event({"choices": [{"index": 0, "delta": {"content": piece}}]})
+            await asyncio.sleep(0.002)
+        yield b"data: [DONE]\n\n"
 
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    async def reply(scope: Any, receive: Any, send: Any) -> None:
+        body = await Request(scope, receive).json()
+        question, *turns = (message["content"] for message in body["messages"] if message["role"] != "system")
+        text = draft(question, slips=not turns and Random(question).random() < _WRONG_SHARE)
+        whole = protocol.completion("1", _MODEL, [protocol.choice(text, False)], protocol.usage(1, 1))
+        stream = body.get("stream") and StreamingResponse(events(text), media_type="text/event-stream")
+        await (stream or JSONResponse(whole))(scope, receive, send)
+
     uvicorn.Server(uvicorn.Config(reply, lifespan="off", log_level="error", timeout_keep_alive=600)).run([listener])
+
+
+def relay(listener: socket.socket, direct: str) -> None:
+    async def copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+        with closing(sink):
+            while data := await source.read(65_536):
+                sink.write(data)
+
+    async def join(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        replies, requests = await asyncio.open_connection("127.0.0.1", urlsplit(direct).port)
+        await asyncio.gather(copy(reader, requests), copy(replies, writer), return_exceptions=True)
+
+    async def listen() -> None:
+        await (await asyncio.start_server(join, sock=listener)).serve_forever()
+
+    uvloop.run(listen())
+
+
+@contextmanager
+def started(server: Callable[..., None], *arguments: str) -> Iterator[Any]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        process = multiprocessing.get_context("spawn").Process(target=server, args=(listener, *arguments), daemon=True)
+        process.start()
+        try:
+            yield SimpleNamespace(pid=process.pid, url=f"http://127.0.0.1:{listener.getsockname()[1]}/v1")
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def peer(command: str, direct: str) -> Iterator[Any]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    words, keyed = shlex.split(command.format(port=port, upstream=direct)), os.environ | {"OPENAI_API_KEY": "unused"}
+    with subprocess.Popen(words, env=keyed, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while not psutil.Process(process.pid).net_connections():
+                if process.poll() is not None:
+                    raise SystemExit(f"The peer ended before it listened: {shlex.join(words)}")
+                time.sleep(0.2)
+            yield SimpleNamespace(pid=process.pid, url=f"http://127.0.0.1:{port}/v1")
+        finally:
+            process.terminate()
 
 
 def connect(url: str) -> closing[HTTPConnection]:
     return closing(HTTPConnection(urlsplit(url).netloc, timeout=300))
 
 
-def post(connection: HTTPConnection, route: str, body: dict[str, Any]) -> tuple[float, dict[str, Any]]:
+def post(connection: HTTPConnection, route: str, body: dict[str, Any]) -> tuple[float, bytes]:
+    """The seconds to the reply's first line, which is all of it unless it is a stream; and the reply."""
     start = time.perf_counter()
-    connection.request("POST", f"/v1/{route}", json.dumps(body).encode())
+    connection.request("POST", f"/v1/{route}", json.dumps(body).encode(), {"content-type": "application/json"})
     response = connection.getresponse()
-    reply = json.load(response)
+    first, seconds = response.readline(), time.perf_counter() - start
+    reply = first + response.read()
     if response.status != 200:
         raise HTTPException(reply)
-    return time.perf_counter() - start, reply
+    return seconds, reply
 
 
 def check_chat(connection: HTTPConnection, index: int) -> str:
     question = request(index)["messages"][0]["content"]
-    _, reply = post(connection, "chat/completions", request(index))
-    if "refiner" not in reply:
-        return "kept" if reply["choices"][0]["message"]["content"] == draft(question, slips=False) else "mixed up"
-    turns = len(reply["refiner"]["turns"])
+    reply = json.loads(post(connection, _CHAT, request(index))[1])
+    trace = reply.get("refiner", {"question": question})
+    turns = len(trace.get("turns", [None]))
     its_own = reply["choices"][0]["message"]["content"] in (draft(question, False), draft(question, True))
-    if not (its_own and reply["refiner"]["question"] == question and reply["usage"]["total_tokens"] == 2 * turns):
+    if not (its_own and trace["question"] == question and reply["usage"]["total_tokens"] == 2 * turns):
         return "mixed up"
     return "revised" if turns > 1 else "kept"
 
@@ -105,7 +165,7 @@ def pair(index: int) -> dict[str, str]:
 
 
 def check_score(expected: list[Feedback], connection: HTTPConnection, index: int) -> str:
-    _, found = post(connection, "score", pair(index))
+    found = json.loads(post(connection, "score", pair(index))[1])
     own = expected[index]
     same = found["text"] == own.text and math.isclose(found.get("p_wrong") or 0, own.p_wrong or 0, rel_tol=1e-3)
     return "kept" if same else "mixed up"
@@ -136,50 +196,52 @@ def load(server: Any, check: Any, requests: int, clients: int) -> str:
     return f"{requests / seconds:,.0f} | {1000 * cpu / requests:.1f} ms | {counts} | {', '.join(memory)} MB"
 
 
-def one_client(server: Any, direct: str, bodies: list[dict[str, Any]]) -> str:
-    route = "chat/completions"
-    with connect(direct) as alone, connect(server.url) as served:
-        cpu = cpu_seconds(server)
-        added = [1000 * (post(served, route, body)[0] - post(alone, route, body)[0]) for body in bodies]
-    cpu = 1000 * (cpu_seconds(server) - cpu) / len(bodies)
-    return f"{statistics.median(added):.1f} ms | {statistics.quantiles(added, n=20)[-1]:.1f} ms | {cpu:.1f} ms"
+def one_client(servers: dict[str, Any], direct: str, bodies: list[dict[str, Any]]) -> None:
+    added: dict[tuple[str, str], list[float]] = {(name, kind): [] for name in servers for kind in _KINDS}
+    for start in range(0, len(bodies), _ROUND):
+        for (name, kind), found in added.items():
+            with connect(direct) as alone, connect(servers[name].url) as served:
+                for body in (body | _KINDS[kind] for body in bodies[start : start + _ROUND]):
+                    found.append(1000 * (post(served, _CHAT, body)[0] - post(alone, _CHAT, body)[0]))
+    print(f"| one client, {len(bodies):,} requests: added at the median, and at p95 | {' | '.join(_KINDS)} |")
+    print("|---|" + "---:|" * len(_KINDS))
+    for name in servers:
+        cuts = (statistics.quantiles(added[name, kind], n=20) for kind in _KINDS)
+        print(f"| {name} | {' | '.join(f'{cut[9]:.2f}, {cut[18]:.1f} ms' for cut in cuts)} |", flush=True)
 
 
-def measure(server: Any, direct: str, expected: list[Feedback], clients: int) -> None:
+def many_clients(servers: dict[str, Any], expected: list[Feedback], clients: int) -> None:
     requests = len(expected)
-    bodies = list(map(request, range(requests, requests + requests // 10)))
-    print(f"| one client, {len(bodies):,} requests | added at the median | at p95 | the server's CPU time for each |")
-    print("|---|" + "---:|" * 3)
-    for kind, more in (("passed through", {"response_format": {"type": "json_object"}}), ("reviewed", {})):
-        print(f"| {kind} | {one_client(server, direct, [body | more for body in bodies])} |")
     title = f"{clients} clients, {requests:,} requests"
     memory = "memory after 20%, 50% and all"
     print(f"\n| {title} | a second | the server's CPU time for each | revised | lost | mixed up | {memory} |")
     print("|---|" + "---:|" * 6)
-    for route, check in (("chat/completions", check_chat), ("score", partial(check_score, expected))):
-        print(f"| `/v1/{route}` | {load(server, check, requests, clients)} |", flush=True)
+    print(f"| refiner, `/v1/score` | {load(servers['refiner'], partial(check_score, expected), requests, clients)} |")
+    for name, server in servers.items():
+        print(f"| {name} | {load(server, check_chat, requests, clients)} |", flush=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--critic", default="builtin")
-    parser.add_argument("--requests", type=int, default=10_000)
+    parser.add_argument("--requests", type=int, default=5000, help="Of many clients. One client sends a tenth.")
     parser.add_argument("--clients", type=int, default=64)
+    parser.add_argument("--peer", nargs=2, action="append", default=[], metavar=("NAME", "COMMAND"))
     given = parser.parse_args(arguments)
     questions, drafts = zip(*(pair(index).values() for index in range(given.requests)), strict=True)
-    expected = Refiner(task="gsm8k", critic=given.critic, threshold=_THRESHOLD).score(questions, drafts)
-    with socket.create_server(("127.0.0.1", 0)) as listener, tempfile.TemporaryDirectory() as scratch:
-        model = multiprocessing.get_context("spawn").Process(target=upstream, args=(listener,), daemon=True)
-        model.start()
-        direct, traces = f"http://127.0.0.1:{listener.getsockname()[1]}/v1", Path(scratch, "traces.jsonl")
-        flags = ("--task", "gsm8k", "--critic", given.critic, "--generator", "openai:instant", "--base-url", direct)
-        try:
-            with serving(*flags, "--threshold", _THRESHOLD, "--out", traces) as server:
-                measure(server, direct, expected, given.clients)
-        finally:
-            model.terminate()
+    expected = Refiner(critic=given.critic).score(questions, drafts)
+    bodies = list(map(request, range(given.requests, given.requests + given.requests // 10)))
+    with ExitStack() as stack:
+        direct = stack.enter_context(started(upstream)).url
+        traces = Path(stack.enter_context(tempfile.TemporaryDirectory()), "traces.jsonl")
+        flags = ("--critic", given.critic, "--generator", f"openai:{_MODEL}", "--base-url", direct, "--out", traces)
+        starting = {"refiner": serving(*flags), "a relay of bytes": started(relay, direct)}
+        starting |= {name: peer(command, direct) for name, command in given.peer}
+        servers = {name: stack.enter_context(server) for name, server in starting.items()}
+        one_client(servers, direct, bodies)
+        many_clients(servers, expected, given.clients)
         ids = {json.loads(line)["id"] for line in traces.read_text().splitlines()}
-        print(f"\n{len(ids):,} traces were kept, of {given.requests + given.requests // 10:,} chat requests.")
+        print(f"\n{len(ids):,} traces were kept, of {given.requests + len(bodies):,} reviewed requests.")
 
 
 if __name__ == "__main__":

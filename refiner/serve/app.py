@@ -7,10 +7,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
-
-from fastapi import Request, Response
 
 from refiner.models.replies import Reply
 from refiner.serve import MAX_BYTES, MAX_REQUESTS
@@ -19,6 +18,7 @@ from refiner.serve.service import Service
 
 UPLOAD_SECONDS = 30
 
+Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
 
 
@@ -37,34 +37,28 @@ class App:
         self._threads = ThreadPoolExecutor(limits.max_requests)
         self._in_hand = 0
 
-    async def __call__(self, scope: Any, receive: Callable[[], Awaitable[Any]], send: Send) -> None:
-        request = Request(scope, receive)
-        try:
-            self._admit(request.headers)
-        except ApiError as refusal:
-            return await _send_whole(refusal.reply(), request, send)
+    async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         self._in_hand += 1
         try:
-            await self._answer(request, send)
+            self._admit(headers)
+            body = await self._read(receive)
+            gone = asyncio.ensure_future(receive())  # After the body, only a hang-up or the reply's end can come.
+            query = scope["query_string"].decode("latin-1")
+            await self._answer(Call(scope["method"], scope["path"], query, headers, body, gone.done), send)
+        except ApiError as refusal:
+            await _send_whole(refusal.reply(), send)
         finally:
             self._in_hand -= 1
 
-    async def _answer(self, request: Request, send: Send) -> None:
-        try:
-            body = await self._read(request)
-        except ApiError as refusal:
-            return await _send_whole(refusal.reply(), request, send)
-        in_thread = asyncio.get_running_loop().run_in_executor
-        gone = asyncio.ensure_future(request.receive())  # After the body, only a hang-up or the reply's end can come.
-        query = request.scope["query_string"].decode("latin-1")
-        call = Call(request.method, request.scope["path"], query, request.headers, body, gone.done)
-        reply = await in_thread(self._threads, self.service.answer, call)
+    async def _answer(self, call: Call, send: Send) -> None:
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
+        reply = await in_thread(self.service.answer, call)
         if reply.stream is None:
-            return await _send_whole(reply, request, send)
+            return await _send_whole(reply, send)
         with closing(reply.stream):
-            headers = [(name.encode(), value.encode()) for name, value in reply.headers.items()]
-            await send({"type": "http.response.start", "status": reply.status, "headers": headers})
-            while not gone.done() and (piece := await in_thread(self._threads, next, reply.stream, None)) is not None:
+            await _send_head(reply.status, reply.headers, send)
+            while not call.is_gone() and (piece := await in_thread(next, reply.stream, None)) is not None:
                 await send({"type": "http.response.body", "body": piece, "more_body": True})
         return await send({"type": "http.response.body"})
 
@@ -78,16 +72,16 @@ class App:
             # A web page can call 127.0.0.1, or give it a name of its own, and would spend the upstream's key.
             raise ApiError(403, "With no REFINER_API_KEY, this server answers only as 127.0.0.1 or localhost.")
         self._check_size(int(headers.get("content-length", 0)))
-        if self._in_hand >= limits.max_requests:
+        if self._in_hand > limits.max_requests:
             message = f"This server takes {limits.max_requests} requests at a time (--max-requests)."
             raise ApiError(429, message, "rate_limit_exceeded", retry_after="1")
 
-    async def _read(self, request: Request) -> bytes:
+    async def _read(self, receive: Receive) -> bytes:
         body, more = bytearray(), True
         try:
             async with asyncio.timeout(UPLOAD_SECONDS):
                 while more:
-                    if (message := await request.receive())["type"] == "http.disconnect":
+                    if (message := await receive())["type"] == "http.disconnect":
                         raise ApiError(400, "The request's body broke off.")
                     body += message["body"]
                     more = message["more_body"]
@@ -120,5 +114,11 @@ def _from_a_web_page(headers: Mapping[str, str]) -> bool:
         return True
 
 
-async def _send_whole(reply: Reply, request: Request, send: Send) -> None:
-    await Response(reply.body, reply.status, reply.headers)(request.scope, request.receive, send)
+async def _send_head(status: int, headers: Mapping[str, str], send: Send) -> None:
+    pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
+    await send({"type": "http.response.start", "status": status, "headers": pairs})
+
+
+async def _send_whole(reply: Reply, send: Send) -> None:
+    await _send_head(reply.status, {**reply.headers, "content-length": str(len(reply.body))}, send)
+    await send({"type": "http.response.body", "body": reply.body})

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from refiner.types import BATCH, Critic, Traits
+from refiner.types import BATCH
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -44,10 +44,3 @@ class Batcher(Generic[Item, Result]):
             return self._work(items) if items else []
         except Exception as error:
             return [error] if len(items) == 1 else [result for item in items for result in self._each([item])]
-
-
-class BatchedCritic:
-    """Reviews the drafts of concurrent requests together."""
-
-    def __init__(self, critic: Critic) -> None:
-        self.review, self.threshold = Batcher(critic.review), Traits.of(critic).threshold

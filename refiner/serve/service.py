@@ -4,24 +4,22 @@ import logging
 import threading
 import time
 from dataclasses import replace
-from typing import Any
 from urllib.parse import quote
 
 from refiner.critics.calibrated import CalibratedCritic
 from refiner.files import JsonlWriter
-from refiner.loop import refine
 from refiner.models import Endpoint
 from refiner.models.replies import Json, Reply
 from refiner.pipeline import Refiner
 from refiner.records.traces import dump_feedback, dump_trace
 from refiner.serve import MAX_DRAFT, protocol
-from refiner.serve.batching import BatchedCritic, Batcher
+from refiner.serve.batching import Batcher
 from refiner.serve.exchange import Exchange
 from refiner.serve.protocol import ApiError, Call, ChatRequest, ScoreRequest
 from refiner.serve.triage import NotReviewed, find_problem, is_unicode
 from refiner.serve.upstream import Local, Remote, Upstream
 from refiner.tasks.reading import MAX_QUESTION
-from refiner.types import Feedback, InputError, Trace
+from refiner.types import InputError, Trace
 
 log = logging.getLogger("refiner")
 
@@ -40,9 +38,8 @@ class Service:
         self._listed = {"id": self.name, "object": "model", "created": int(time.time()), "owned_by": "refiner"}
         # Concurrent requests go through this process's own models as a batch, unless it would wait for an endpoint.
         waits = any(isinstance(model, Endpoint) and model.role == "critic" for model in refiner.models)
-        critic = refiner.critic if isinstance(refiner.critic, CalibratedCritic) and not waits else None
-        self._critic: Any = BatchedCritic(critic) if critic else refiner.critic
-        self._score = Batcher(self._score_all) if critic else self._score_all
+        if isinstance(refiner.critic, CalibratedCritic) and not waits:
+            vars(refiner.critic)["review"] = Batcher(refiner.critic.review)
         self._refine = self._refine_all if refiner.models else Batcher(self._refine_all)
 
     def answer(self, call: Call) -> Reply:
@@ -78,10 +75,7 @@ class Service:
                 raise ApiError(413, f"The {name} has {length:,} characters; the limit is {limit:,}.", param=name)
             if not is_unicode(body[name]):
                 raise ApiError(400, f"The {name} is not valid Unicode.", param=name)
-        [review] = self._score([body])
-        if isinstance(review, Exception):
-            raise review
-        feedback = dump_feedback(review) or {}
+        feedback = dump_feedback(self.refiner.score(body["question"], body["draft"])) or {}
         return feedback | {"feedback": feedback}
 
     def _chat(self, call: Call, body: Json) -> Reply:
@@ -129,14 +123,7 @@ class Service:
 
     def _refine_all(self, traces: list[Trace]) -> list[None]:
         """Each trace is finished in its place."""
-        own = self.refiner
-        ended = refine(
-            own.task, traces, own.generator, self._critic, turns=own.turns, search=own.search, method=own.method
-        )
-        return [None for _ in ended]
-
-    def _score_all(self, bodies: list[Json]) -> list[Feedback]:
-        return self.refiner.score([body["question"] for body in bodies], [body["draft"] for body in bodies])
+        return [None for _ in self.refiner.refine(traces)]
 
     def _keep(self, record: Json) -> None:
         """A trace that can't be written costs a warning, never the reply."""

@@ -2,12 +2,16 @@
 
 import re
 
+import pytest
+
 from benchmarks.serve import main
 
 
+@pytest.mark.slow
 def test_no_request_of_many_clients_is_lost_or_mixed_up(capsys):
     main(["--requests", "200"])
     said = capsys.readouterr().out
-    chat, score = re.findall(r" ms \| (\d+) \| (\d+) \| (\d+) \|", said)
+    score, chat, relayed = re.findall(r" ms \| (\d+) \| (\d+) \| (\d+) \|", said)
     assert (20 < int(chat[0]) < 60, chat[1:], score) == (True, ("0", "0"), ("0", "0", "0"))
+    assert relayed == ("0", "0", "0")
     assert "220 traces were kept, of 220" in said
