@@ -23,7 +23,9 @@ from refiner.scorers import NAMES, is_scorer, load_scorer
 from refiner.scorers.base import Scorer
 from refiner.search import FollowUp, Search
 from refiner.search.adaptive import Adaptive
+from refiner.search.beam import Beam
 from refiner.search.escalate import Escalate
+from refiner.search.restart import Restart
 from refiner.search.revise import Revise
 from refiner.search.vote import Vote
 from refiner.settings import Settings
@@ -40,6 +42,7 @@ from refiner.types import (
     InputError,
     Model,
     Sampler,
+    Selection,
     Traits,
 )
 
@@ -94,9 +97,7 @@ class Assembly:
         settings = self.settings
         spending = {"concurrency", "timeout", "budget", "cache", "price", "escalate_price"}
         chosen = settings.model_dump(exclude={"prompts", *spending}, warnings=False)
-        chosen["endpoints"] = {
-            str(place): identity(model) for place, model in enumerate(self.models) if identity(model)
-        }
+        chosen["endpoints"] = {str(place): name for place, name in enumerate(map(identity, self.models)) if name}
         parts = {name: _label(part) for name in ("generator", "critic", "escalate") if (part := chosen[name])}
         chosen["select"] = self.search.sampling.select if settings.samples > 1 else None
         return chosen | parts | {"task": self.task.name, "finished stages": self.run.finished() if self.run else []}
@@ -138,7 +139,8 @@ class Assembly:
         defaults = {"generator": generator, "critic": "trained" if run and run.has("critic") else ready}
         if run and run.has(CALIBRATION) and generator == given.get("critic", defaults["critic"]) == "trained":
             defaults |= {} if (turns := run.calibration().turns) is None else {"turns": turns}
-        return defaults | (self.plan.settings if self.plan else {})
+        beam = {"turns": 0 if given.get("escalate") is None else 1, "samples": 1, "adaptive": False}
+        return defaults | (self.plan.settings if self.plan else {}) | (beam if "beam" in given else {})
 
     def _open(self, spec: ModelSpec, **options: Any) -> Model:
         settings = self.settings
@@ -176,7 +178,9 @@ class Assembly:
         if isinstance(spec, Generator):
             return spec
         self.model = self._open(spec, params=self.settings.params, price=self.settings.price)
-        return PromptedGenerator(self.task, self.model, self.prompts, self.settings.max_tokens)
+        generator = PromptedGenerator(self.task, self.model, self.prompts, self.settings.max_tokens)
+        generator.keep_cache = self.settings.revise == "restart" or self.settings.beam is not None
+        return generator
 
     def _make_critic(self, spec: CriticSpec) -> Critic | None:
         if isinstance(spec, Critic):
@@ -266,8 +270,29 @@ class Assembly:
         if settings.adaptive and samples > 1:
             stop_at = settings.threshold if settings.stop_at is None and not self.plan else settings.stop_at
             sampling = Adaptive(samples, sampling.select, stop_at, settings.stop_rise, settings.lead)
-        follow_up: FollowUp = Revise(settings.revise) if settings.escalate is None else self._escalation()
-        return Search(sampling, follow_up, self.plan.pooling if self.plan else Pooling(), settings.unsure_above)
+        if settings.beam:
+            sampling = self._beam(settings.beam, sampling.select)
+        return Search(sampling, self._follow_up(), self.plan.pooling if self.plan else Pooling(), settings.unsure_above)
+
+    def _beam(self, width: int, select: Selection) -> Beam:
+        self._need_continuing("--beam")
+        if not isinstance(self.critic, CalibratedCritic):
+            raise InputError("--beam needs a critic that scores steps, such as builtin or prm:MODEL")
+        if self.settings.samples > 1:
+            raise InputError("--beam draws its own samples: leave out --samples")
+        return Beam(1, select, width, self.settings.max_tokens)
+
+    def _follow_up(self) -> FollowUp:
+        if self.settings.escalate is not None:
+            return self._escalation()
+        if self.settings.revise == "restart":
+            self._need_continuing("--revise restart")
+            return Restart()
+        return Revise(self.settings.revise)
+
+    def _need_continuing(self, flag: str) -> None:
+        if not Traits.of(self.generator).continues:
+            raise InputError(f"{flag} needs a frozen model to go on from a step: give --generator MODEL")
 
     def _escalation(self) -> Escalate:
         settings, spec = self.settings, self.settings.escalate
@@ -288,6 +313,7 @@ class Assembly:
         choice = {"vote": "vote", "weighted": "weighted vote", "critic": "best"}[sampling.select]
         extras = {
             f"{choice} of {'up to ' * isinstance(sampling, Adaptive)}{sampling.samples}": sampling.samples > 1,
+            f"beam of {settings.beam}": settings.beam is not None,
             f"revised by {settings.revise}": settings.revise != "auto",
             f"escalated to {_label(settings.escalate)}": settings.escalate is not None,
             "feedback blanked": isinstance(self.critic, Blanked),

@@ -4,12 +4,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, cast
+from typing import Any
 
 from refiner.search import Search
-from refiner.search.pool import Draw, Pool, Review, Steps
+from refiner.search.pool import Draw, Pool, Steps
 from refiner.tasks.base import Task
-from refiner.types import BATCH, Critic, Generator, InputError, Problem, Sampler, Stopped, Trace, Traits
+from refiner.types import BATCH, Critic, Generator, InputError, Problem, Stopped, Trace, Traits
 
 Waiting = tuple[Trace, Steps[None], Any]
 """A problem, its search, and what that needs or is to be sent."""
@@ -69,32 +69,18 @@ def _drive(ready: list[Waiting]) -> Iterator[Trace]:
                 queue = draws[id(need.generator), need.indices] if isinstance(need, Draw) else reviews
                 queue.append((trace, steps, need))
         if draws and not stop:
-            ready = _draw(draws.pop(next(iter(draws))))
+            ready = _serve(draws.pop(next(iter(draws))))
         elif reviews:
-            ready, reviews = _review(reviews), []
+            ready, reviews = _serve(reviews), []
         elif stop:
             raise stop
         else:
             return
 
 
-def _draw(batch: list[Waiting]) -> list[Waiting]:
-    need: Draw = batch[0][2]
-    generator, indices = need.generator, need.indices
-
-    def call(traces: list[Trace]) -> Sequence[Any]:
-        return generator.propose(traces) if indices is None else cast(Sampler, generator).sample(traces, indices)
-
-    results = _timed(call, [need.trace for _, _, need in batch])
-    return [
-        (trace, steps, result if isinstance(result, Sequence) else [result])
-        for (trace, steps, _), result in zip(batch, results, strict=True)
-    ]
-
-
-def _review(batch: list[Waiting]) -> list[Waiting]:
-    need: Review = batch[0][2]
-    results = iter(_timed(need.critic.review, [trace for _, _, need in batch for trace in need.traces]))
+def _serve(batch: list[Waiting]) -> list[Waiting]:
+    """Needs of one kind, in one call."""
+    results = iter(_timed(batch[0][2].call, [trace for _, _, need in batch for trace in need.traces]))
     return [(trace, steps, list(islice(results, len(need.traces)))) for trace, steps, need in batch]
 
 

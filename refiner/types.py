@@ -15,7 +15,7 @@ Answer = int | float | str
 
 Precision = Literal["auto", "int8", "bf16", "fp32"]
 Selection = Literal["vote", "critic", "weighted"]
-Revision = Literal["auto", "feedback", "resample"]
+Revision = Literal["auto", "feedback", "resample", "restart"]
 StopReason = Literal[
     "accepted", "agreed", "abstained", "max_turns", "no_critic", "no_generator", "no_new_draft", "error"
 ]
@@ -106,6 +106,8 @@ class Turn(Draft):
     """The stronger model wrote it."""
     resampled: bool = False
     """It was drawn without sight of the turns before it."""
+    kept_steps: int = 0
+    """How many steps of the turn before it were its beginning."""
 
     @property
     def p_wrong(self) -> float | None:
@@ -138,6 +140,16 @@ class Pooled(NamedTuple):
     unsure: bool
 
 
+class Beginning(NamedTuple):
+    """What a draft is to start with."""
+
+    steps: str = ""
+    tail: str = ""
+    """The first words of the next step, which only a model that takes a prefill can keep."""
+    tokens: int | None = None
+    """The most that may be added. A draft that reaches them is `unfinished`."""
+
+
 @dataclass
 class Trace:
     """One problem's way through the loop. Generators and critics get it while it is open, and add to `cost`."""
@@ -163,6 +175,8 @@ class Trace:
     """Samples that were drawn elsewhere, to choose the first attempt among. They are not stored."""
     context: Any = field(default=None, compare=False, repr=False)
     """What the caller hands on to the models, in each `Request` for this problem. It is not stored."""
+    beginning: Beginning | None = field(default=None, compare=False, repr=False)
+    """Of the draft that is asked for, from a generator that `continues`. It is not stored."""
 
     def reopen(self) -> None:
         self.stop_reason = self.chosen = self.error = self.pooled = None
@@ -199,7 +213,10 @@ class Message:
 
 @dataclass(frozen=True)
 class Request:
-    """One prompt to a frozen model. `sample` tells apart several draws from the same prompt."""
+    """One prompt to a frozen model. `sample` tells apart several draws from the same prompt.
+
+    For a model that `prefills`, the last message may be the assistant's: the reply then goes on from it.
+    """
 
     messages: tuple[Message, ...]
     temperature: float = 0.0
@@ -211,6 +228,14 @@ class Request:
     top_logprobs: int = 0
     """How many of the likeliest tokens to return for each place."""
     context: Any = field(default=None, compare=False, repr=False)
+    partial: bool = False
+    """It is meant to end at `max_tokens`."""
+    keep_cache: bool = field(default=False, compare=False)
+    """A later request may go on from a part of the reply."""
+
+    @property
+    def prefill(self) -> str:
+        return self.messages[-1].content if self.messages and self.messages[-1].role == "assistant" else ""
 
 
 # Each protocol returns one result for each input, in order. A failure that concerns one input is returned in its
@@ -220,6 +245,12 @@ class Request:
 @runtime_checkable
 class Model(Protocol):
     def complete(self, requests: Sequence[Request]) -> Sequence[Completion | Exception]: ...
+
+
+@runtime_checkable
+class Prefilling(Model, Protocol):
+    def prefills(self) -> bool:
+        """Whether it can go on from a reply that has been begun for it."""
 
 
 @runtime_checkable
@@ -256,6 +287,8 @@ class Traits:
     """A critic's acceptance says only that it found no fault, as the checks' does."""
     structured_feedback: bool = False
     """A generator understands only flaws, and no free words."""
+    continues: bool = False
+    """A generator's samples start with the trace's `beginning`."""
 
     @classmethod
     def of(cls, part: object) -> Self:

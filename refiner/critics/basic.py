@@ -49,7 +49,7 @@ class Checks:
 
     def _review(self, problem: Problem, turn: Turn) -> Feedback:
         """A draft that was cut off has no answer, however sound it is so far."""
-        flaws = self.task.check(problem, turn.text) or [Flaw(UNREADABLE)] * turn.cut_off
+        flaws = self.task.check_draft(problem, turn) or [Flaw(UNREADABLE)] * turn.cut_off
         if flaws or self.task.can_check(problem, turn.text):
             return Feedback.of(flaws)
         return Feedback("abstain", "The draft has nothing that the task can check.")

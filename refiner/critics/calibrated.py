@@ -21,13 +21,14 @@ class CalibratedCritic:
         return any(scorer.covers(problem) for scorer in self.scorers)
 
     def review(self, traces: Sequence[Trace]) -> list[Feedback]:
-        answered = [trace for trace in traces if trace.turns[-1].answer is not None]
+        answered = [trace for trace in traces if not _lacks_answer(trace)]
         table = self.measure(answered)
         chances = [self.calibration.p_wrong(_features(row)) for row in table]
         doubted = [
             place
             for place, (row, p_wrong) in enumerate(zip(table, chances, strict=True))
             if p_wrong is not None and p_wrong > self.threshold and not any(found.proofs for found in row)
+            if not answered[place].turns[-1].unfinished
         ]
         for column, scorer in enumerate(self.scorers):
             if places := [place for place in doubted if table[place][column].features]:
@@ -35,7 +36,7 @@ class CalibratedCritic:
                 for place, found in zip(places, explained, strict=True):
                     table[place][column] = found
         reviews = map(self._feedback, (trace.turns[-1] for trace in answered), table, chances)
-        return [self._unanswered(trace) if trace.turns[-1].answer is None else next(reviews) for trace in traces]
+        return [self._unanswered(trace) if _lacks_answer(trace) else next(reviews) for trace in traces]
 
     def measure(self, traces: Sequence[Trace]) -> list[list[Evidence]]:
         """For each trace's last draft, each scorer's evidence."""
@@ -68,6 +69,10 @@ class CalibratedCritic:
             return Feedback("abstain", f"{words} The critic does not know this kind of problem.")
         scores = tuple(float(step == len(turn.steps) - 1) for step in range(len(turn.steps)))
         return Feedback("revise", words, (Flaw(UNREADABLE, None, words),), 1.0, scores)
+
+
+def _lacks_answer(trace: Trace) -> bool:
+    return trace.turns[-1].answer is None and not trace.turns[-1].unfinished
 
 
 def _measured(scorer: Scorer, traces: Sequence[Trace]) -> list[Evidence]:

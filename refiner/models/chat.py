@@ -14,9 +14,15 @@ NEXT_QUESTION = "\nQ:"
 _LABELS = {"system": "", "user": "Q: ", "assistant": "A: "}
 
 
-def transcript(messages: Iterable[Message]) -> str:
-    """A conversation for a model with no chat template."""
-    return "\n\n".join([*(_LABELS[message.role] + message.content for message in messages), "A:"])
+def transcript(messages: Sequence[Message]) -> str:
+    """A conversation for a model with no chat template. It ends where the assistant is to write."""
+    opening = [] if messages and messages[-1].role == "assistant" else ["A:"]
+    return "\n\n".join([*(_LABELS[message.role] + message.content for message in messages), *opening])
+
+
+def joined(beginning: str, reply: Completion) -> Completion:
+    """The whole of a reply that goes on from `beginning`. Some servers and models repeat that, and others don't."""
+    return reply if reply.text.lstrip().startswith(beginning.strip()) else replace(reply, text=beginning + reply.text)
 
 
 def until(text: str, stops: Iterable[str]) -> str:
@@ -39,12 +45,12 @@ class Caller(ABC):
 
 
 def ask(model: Model, requests: Sequence[Request]) -> list[Completion | Exception]:
-    """One reply for each request, with its thinking set apart."""
+    """One reply for each request, with its prefill, and with its thinking set apart."""
     replies: list[Completion | Exception] = []
     for caller, group in groupby(requests, lambda one: one.context if isinstance(one.context, Caller) else None):
         asked = list(group)
-        for _, reply in zip(asked, caller.complete(model, asked) if caller else model.complete(asked), strict=True):
-            replies.append(reply if isinstance(reply, Exception) else without_thinking(reply))
+        for one, reply in zip(asked, caller.complete(model, asked) if caller else model.complete(asked), strict=True):
+            replies.append(reply if isinstance(reply, Exception) else without_thinking(joined(one.prefill, reply)))
     return replies
 
 

@@ -23,7 +23,8 @@ class CutOffs:
 
     def count(self, results: Mapping[Request, Completion | Exception], may_stop: bool = False) -> Stopped | None:
         """A stop, if every reply so far was cut off. One that was asked for its likeliest tokens is meant to be."""
-        replies = {r: reply for r, reply in results.items() if isinstance(reply, Completion) and not r.top_logprobs}
+        whole = {request: reply for request, reply in results.items() if not (request.top_logprobs or request.partial)}
+        replies = {request: reply for request, reply in whole.items() if isinstance(reply, Completion)}
         cut = {request: reply for request, reply in replies.items() if reply.cut_off and not _filtered(reply)}
         with self._lock:
             self._seen, self._cut = self._seen + len(replies), self._cut + len(cut)

@@ -81,6 +81,9 @@ class Endpoint:
         stop = self._cut_offs.count(dict(zip(requests, replies, strict=True)), may_stop=True)
         return [stop] * len(replies) if stop else replies
 
+    def prefills(self) -> bool:
+        return self.served.prefills
+
     def post_all(self, path: str, bodies: Sequence[Json]) -> list[Json | Exception]:
         """The replies of another route, such as vLLM's `/pooling`. One that begins with `/` is at the server's root."""
         entries = self._ask(path, [({"model": self.name} | body, 0) for body in bodies])
@@ -95,6 +98,8 @@ class Endpoint:
             "logprobs": request.logprobs or request.top_logprobs > 0 or None,
             "top_logprobs": request.top_logprobs or None,
         } | self.params
+        if request.prefill:
+            asked |= {"continue_final_message": True, "add_generation_prompt": False}
         if request.temperature and asked["temperature"] == 0:
             asked["temperature"] = request.temperature
         if request.temperature and isinstance(asked.get("seed"), int):

@@ -1,13 +1,12 @@
 """Any Hugging Face causal or sequence-to-sequence model, prompted in this process."""
 
-import copy
 import hashlib
 import inspect
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from itertools import groupby, takewhile
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from transformers.cache_utils import DynamicLayer
 
 from refiner.models.chat import NEXT_QUESTION, transcript, until
 from refiner.models.cut_offs import CutOffs
+from refiner.models.kept_caches import Cached, KeptCaches, common_start, stacked
 from refiner.models.loading import load_model, read_config
 from refiner.runtime.device import best_device, cache_tokens, device_name, inference_dtype, within_memory
 from refiner.runtime.progress import heartbeat
@@ -69,6 +69,7 @@ class LocalModel:
         self.batch_size = self._rows if device == "cpu" else BATCH
         self._cut_offs = CutOffs(self.name)
         self._cache_keyword = _plain_cache_keyword(self.model)
+        self._kept = KeptCaches()
 
         # Of the model's own settings only the special tokens stay: beams and penalties would change what is asked.
         own = self.model.generation_config
@@ -84,12 +85,15 @@ class LocalModel:
         rows = {request: self._row(request) for request in dict.fromkeys(requests)}
         fitting = [row for row in rows.values() if self._fits(row)]
         with torch.inference_mode(), heartbeat(lambda: self._progress(list(rows.values()))):
-            shared, cache = self._shared_prefix(fitting)
+            shared = self._shared_prefix(fitting)
             for batch in self._batches(fitting):
-                within_memory(partial(self._answer, rows, shared, cache), [row.request for row in batch])
+                within_memory(partial(self._answer, rows, shared), [row.request for row in batch])
         replies = {request: self._completion(row) for request, row in rows.items()}
         self._cut_offs.count(replies)
         return [replies[request] for request in requests]
+
+    def prefills(self) -> bool:
+        return not self._seq2seq
 
     def _progress(self, rows: Sequence[_Row]) -> str:
         tokens, ended = sum(len(row.reply) for row in rows), sum(not row.left for row in rows)
@@ -98,8 +102,8 @@ class LocalModel:
 
     def _row(self, request: Request) -> _Row:
         if self.tokenizer.chat_template:
-            prompt = self.tokenizer(self._templated(request.messages), add_special_tokens=False, verbose=False)
-            stops = request.stop
+            text = self._templated(request.messages[: -1 if request.prefill else None]) + request.prefill
+            prompt, stops = self.tokenizer(text, add_special_tokens=False, verbose=False), request.stop
         else:
             prompt, stops = self.tokenizer(transcript(request.messages), verbose=False), (*request.stop, NEXT_QUESTION)
         seed = hashlib.sha256(repr((request.sample, prompt["input_ids"])).encode()).digest()
@@ -122,16 +126,14 @@ class LocalModel:
         combine = max if self._seq2seq else sum
         return not self._context or combine((len(row.prompt), row.max_tokens)) <= self._context
 
-    def _shared_prefix(self, rows: Sequence[_Row]) -> tuple[int, Any]:
-        """How many tokens all the prompts begin with (the instruction and the shots), and their key-value cache."""
-        if not self._cache_keyword:
-            return 0, None
-        cache = DynamicCache(config=self.model.config)
-        columns = zip(*(row.prompt[:-1] for row in rows), strict=False) if len(rows) > 1 else ()
-        prefix = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-        if prefix:
-            self.model.base_model(self._tensor([prefix]), use_cache=True, **{self._cache_keyword: cache})
-        return len(prefix), cache
+    def _shared_prefix(self, rows: Sequence[_Row]) -> Cached:
+        """What all the prompts begin with: the instruction and the shots."""
+        prefix = common_start(row.prompt[:-1] for row in rows) if len(rows) > 1 and self._cache_keyword else ()
+        if (known := self._kept.longest(prefix, Cached())).tokens == prefix:
+            return known
+        cache, rest = stacked([known], self.model), self._tensor([prefix[len(known.tokens) :]])
+        self.model.base_model(rest, use_cache=True, **{self._cache_keyword: cache})
+        return Cached.of(prefix, cache, 0, self._tensor([1] * len(prefix)))
 
     def _batches(self, rows: Sequence[_Row]) -> Iterator[list[_Row]]:
         ordered = sorted(rows, key=lambda row: (row.max_tokens, -len(row.prompt)))
@@ -142,18 +144,18 @@ class LocalModel:
                 yield waiting[:size]
                 waiting = waiting[size:]
 
-    def _answer(self, kept: dict[Request, _Row], shared: int, cache: Any, requests: Sequence[Request]) -> list[_Row]:
-        """From fresh rows and a copy of the cache, so that a try that fails leaves nothing behind."""
+    def _answer(self, kept: dict[Request, _Row], shared: Cached, requests: Sequence[Request]) -> list[_Row]:
+        """From fresh rows, so that a try that fails leaves nothing behind."""
         rows = list(map(self._row, requests))
         kept.update(zip(requests, rows, strict=True))
-        self._generate(rows, shared, copy.deepcopy(cache))
+        self._generate(rows, shared)
         return rows
 
-    def _generate(self, rows: list[_Row], shared: int, cache: Any) -> None:
+    def _generate(self, rows: list[_Row], shared: Cached) -> None:
         """Fill in each row's reply."""
-        ids, mask = self._padded(rows, shared)
-        if shared:
-            cache.batch_repeat_interleave(len(rows))
+        known = [self._kept.longest(row.prompt[:-1], shared) for row in rows]
+        ids, mask = self._padded(rows, [len(each.tokens) for each in known])
+        cache = stacked(known, self.model) if self._cache_keyword else None
         while True:
             ids = self.model.generate(
                 input_ids=ids,
@@ -164,23 +166,29 @@ class LocalModel:
                 **({} if cache is None else {self._cache_keyword: cache}),
             )
             unfinished = [index for index, row in enumerate(rows) if row.left]
-            if cache is None or not unfinished:
+            if cache is None:
                 return
             mask = torch.nn.functional.pad(mask, (0, ids.shape[1] - mask.shape[1]), value=1)
+            for index, row in enumerate(rows):
+                if row.request.keep_cache and not row.left:
+                    self._kept.add(Cached.of((*row.prompt, *row.reply[:-1]), cache, index, mask[index]))
+            if not unfinished:
+                return
             if len(unfinished) < len(rows):
                 rows, ids, mask = [rows[index] for index in unfinished], ids[unfinished], mask[unfinished]
                 cache.batch_select_indices(self._tensor(unfinished))
 
-    def _padded(self, rows: Sequence[_Row], shared: int) -> tuple[Any, Any]:
-        """A causal model's padding goes right after the shared prefix, so that both ends of the prompts line up."""
-        width = max(len(row.prompt) for row in rows)
+    def _padded(self, rows: Sequence[_Row], known: Sequence[int]) -> tuple[Any, Any]:
+        """A causal model's padding goes before the cached tokens and before the rest, so that both parts line up."""
+        most, width = max(known), max(len(row.prompt) - at for row, at in zip(rows, known, strict=True))
 
-        def pad(values: list[int], filler: int) -> list[int]:
-            at = len(values) if self._seq2seq else shared
-            return values[:at] + [filler] * (width - len(values)) + values[at:]
+        def pad(values: list[int], at: int, filler: int) -> list[int]:
+            gap = [filler] * (width - len(values) + at)
+            return values + gap if self._seq2seq else [filler] * (most - at) + values[:at] + gap + values[at:]
 
-        ids = [pad(row.prompt, self._pad) for row in rows]
-        return self._tensor(ids), self._tensor([pad([1] * len(row.prompt), 0) for row in rows])
+        ids = [pad(row.prompt, at, self._pad) for row, at in zip(rows, known, strict=True)]
+        mask = [pad([1] * len(row.prompt), at, 0) for row, at in zip(rows, known, strict=True)]
+        return self._tensor(ids), self._tensor(mask)
 
     def _record(self, rows: Sequence[_Row], ids: Any, scores: Any, **_: Any) -> Any:
         """Keep each row's newest token, and say which rows are finished."""
@@ -205,15 +213,16 @@ class LocalModel:
                 f"a prompt of {len(row.prompt):,} tokens and a reply of {row.max_tokens:,} don't fit the "
                 f"{self._context:,} that {self.name} can read: use fewer shots or turns, or lower --max-tokens"
             )
-        text = until(self._text(row), row.stops)
+        text = row.request.prefill + until(self._text(row), row.stops)
         reply = Completion(text, not row.ended, len(row.prompt), len(row.reply), logprobs=tuple(row.logprobs))
         reply.top_logprobs = tuple(row.top_logprobs)
         return reply
 
     def _text(self, row: _Row) -> str:
-        return self.tokenizer.decode(
-            [token for token in row.reply if token not in self._ends], skip_special_tokens=True
-        )
+        """After a prefill it is read in context, since some tokenizers drop the space that opens a text."""
+        decode = partial(self.tokenizer.decode, skip_special_tokens=True)
+        context = row.prompt[-4:] if row.request.prefill else []
+        return decode(context + [token for token in row.reply if token not in self._ends])[len(decode(context)) :]
 
     def _tensor(self, values: Sequence[Any]) -> Any:
         return torch.tensor(values, device=self.model.device)

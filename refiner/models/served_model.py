@@ -12,6 +12,8 @@ from refiner.models.replies import Json
 from refiner.types import Stopped
 
 _SECONDS_TO_LIST = 10.0
+_PREFILLING = ("vllm", "sglang", "llamacpp", "library")
+"""The `owned_by` of the servers that go on from a last message of the assistant's. The last is Ollama's."""
 
 
 class ServedModel:
@@ -29,7 +31,16 @@ class ServedModel:
 
     @cached_property
     def listed(self) -> Json:
-        """What the list says of the model beyond its name. While the server is down, what it said last."""
+        """What the list says of the model beyond its name."""
+        return {field: value for field, value in self._entry.items() if field != "owned_by"}
+
+    @property
+    def prefills(self) -> bool:
+        return self._entry.get("owned_by") in _PREFILLING
+
+    @cached_property
+    def _entry(self) -> Json:
+        """While the server is down, what it said last."""
         key, models = [self._connection.access.url, self.name], None
         last = (self._memory and self._memory.get(key)) or {}
         with suppress(EndpointError):
@@ -66,4 +77,4 @@ def _lasting(model: Json) -> dict[str, Any]:
     """What a restart leaves as it is: vLLM's `root`, llama.cpp's sizes, and the date of Ollama's file."""
     meta = model["meta"] if isinstance(model.get("meta"), dict) else {}
     made = model.get("created") if model.get("owned_by") == "library" else None
-    return {"id": model.get("id"), "root": model.get("root"), "size": meta.get("size"), "created": made}
+    return {key: model.get(key) for key in ("id", "root", "owned_by")} | {"size": meta.get("size"), "created": made}

@@ -10,6 +10,8 @@ from refiner.records import migrations
 from refiner.types import Constraint, Cost, Feedback, Flaw, InputError, Pooled, Problem, Trace, Turn
 
 FORMAT = 2
+_RARE = ("reasoning", "escalated", "resampled", "kept_steps")
+"""The fields of a turn that are stored only if they are set."""
 
 BY_PERSON = "Verdicts by a person."
 """The note on each trace whose verdicts are all a person's."""
@@ -58,7 +60,7 @@ def load_feedback(record: Mapping[str, Any] | None) -> Feedback | None:
 def _dump_turn(turn: Turn) -> dict[str, Any]:
     record = {name: getattr(turn, name) for name in ("text", "answer", "steps", "cut_off")}
     samples = [_dump_turn(sample) | {"p_wrong": sample.p_wrong} for sample in turn.samples]
-    rare = {"reasoning": turn.reasoning, "samples": samples, "escalated": turn.escalated, "resampled": turn.resampled}
+    rare = {name: getattr(turn, name) for name in _RARE} | {"samples": samples}
     return record | {"feedback": dump_feedback(turn.feedback)} | {name: value for name, value in rare.items() if value}
 
 
@@ -69,10 +71,8 @@ def _load_turn(record: Mapping[str, Any]) -> Turn:
         load_feedback(record.get("feedback")),
         record.get("steps", []),
         cut_off=record.get("cut_off", False),
-        reasoning=record.get("reasoning", ""),
         samples=tuple(map(_load_turn, record.get("samples", ()))),
-        escalated=record.get("escalated", False),
-        resampled=record.get("resampled", False),
+        **{name: record[name] for name in _RARE if name in record},
     )
 
 

@@ -15,6 +15,8 @@ from refiner.records.reviews import BY_PERSON, LEFT_OUT, Event, Store, before_ve
 from refiner.review.following import missed, note_misses
 from refiner.review.triage import Triage, most_doubtful_first
 from refiner.search import Search
+from refiner.search.restart import Restart
+from refiner.search.revise import Revise
 from refiner.types import Critic, Feedback, InputError, Problem, Stopped, Trace, Traits
 
 if TYPE_CHECKING:
@@ -187,7 +189,8 @@ class Session:
 
     def _draft(self, traces: list[Trace]) -> None:
         """The critic chooses a first draft among samples. A revision is a single draft."""
-        sampled = [trace for trace in traces if not trace.turns and self.refiner.settings.samples > 1]
+        settings = self.refiner.settings
+        sampled = [trace for trace in traces if not trace.turns and (settings.samples > 1 or settings.beam)]
         for trace in list(self._refine(sampled, self.refiner.critic, self.refiner.search, turns=0)):
             if trace.turns:
                 trace.turns = self._from_first_draft(trace).turns
@@ -201,8 +204,9 @@ class Session:
         aside = [(turn, turn.samples) for trace in traces for turn in trace.turns]
         for turn, _ in aside:
             turn.samples = ()
+        follow_up = Restart() if self.refiner.search.follow_up == Revise() else self.refiner.search.follow_up
         try:
-            for trace in list(self._refine(traces, None, Search(follow_up=self.refiner.search.follow_up))):
+            for trace in list(self._refine(traces, None, Search(follow_up=follow_up))):
                 if trace.stop_reason == "no_critic":
                     trace.reopen()
         finally:

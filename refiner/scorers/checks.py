@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from refiner.scorers.base import Evidence, Scorer
 from refiner.tasks.base import Task
-from refiner.types import Feedback, Flaw, Problem, Trace
+from refiner.types import Feedback, Flaw, Problem, Trace, Turn
 
 
 class Proofs(Scorer):
@@ -17,12 +17,12 @@ class Proofs(Scorer):
         self.task = task
 
     def score(self, traces: Sequence[Trace]) -> list[Evidence]:
-        return [Evidence(proofs=self._proofs(trace.problem, trace.turns[-1].text)) for trace in traces]
+        return [Evidence(proofs=self._proofs(trace.problem, trace.turns[-1])) for trace in traces]
 
     def covers(self, problem: Problem) -> bool:
         return False
 
-    def _proofs(self, problem: Problem, draft: str) -> list[Flaw]:
+    def _proofs(self, problem: Problem, turn: Turn) -> list[Flaw]:
         """Each with a sentence that quotes its step."""
-        flaws = self.task.check(problem, draft)
-        return [replace(flaw, hint=self.task.explain(problem, draft, Feedback.of([flaw]))) for flaw in flaws]
+        flaws = self.task.check_draft(problem, turn)
+        return [replace(flaw, hint=self.task.explain(problem, turn.text, Feedback.of([flaw]))) for flaw in flaws]

@@ -3,12 +3,25 @@
 from collections.abc import Generator as Coroutine
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from refiner.critics.pooling import Pooling
 from refiner.search.answers import Candidate, latest_line, ranked, votes
 from refiner.tasks.base import Task
-from refiner.types import Answer, Critic, Draft, Generator, NoDraft, Stopped, StopReason, Trace, Traits, Turn
+from refiner.types import (
+    Answer,
+    Beginning,
+    Critic,
+    Draft,
+    Generator,
+    NoDraft,
+    Sampler,
+    Stopped,
+    StopReason,
+    Trace,
+    Traits,
+    Turn,
+)
 
 
 @dataclass(frozen=True)
@@ -16,14 +29,21 @@ class Draw:
     """The generator's own choice of draft, or its samples with these indices."""
 
     generator: Generator
-    trace: Trace
+    traces: list[Trace]
     indices: range | None
+
+    def call(self, traces: list[Trace]) -> Sequence[Any]:
+        generator = cast(Sampler, self.generator)
+        return generator.propose(traces) if self.indices is None else generator.sample(traces, self.indices)
 
 
 @dataclass(frozen=True)
 class Review:
     critic: Critic
     traces: list[Trace]
+
+    def call(self, traces: list[Trace]) -> Sequence[Any]:
+        return self.critic.review(traces)
 
 
 Result = TypeVar("Result")
@@ -50,16 +70,22 @@ class Pool:
     _failures: list[Exception | None] = field(default_factory=list)
 
     def draw(
-        self, history: Sequence[Turn], indices: range | None = None, generator: Generator | None = None
+        self,
+        history: Sequence[Turn],
+        indices: range | None = None,
+        generator: Generator | None = None,
+        beginnings: Sequence[Beginning] = (),
     ) -> Steps[list[Turn]]:
         """The drafts that came. Recorded drafts stand in for the first attempt, and for a generator that is missing."""
         trace = self.trace
         results: Sequence[Draft | Exception | None] = [NoDraft()]
-        if not (history or generator) and trace.recorded and not (trace.turns and self.generator):
+        if not (history or generator or beginnings) and trace.recorded and not (trace.turns and self.generator):
             results = [trace.recorded[index] for index in indices or [0] if index < len(trace.recorded)] or results
         elif generator := generator or self.generator:
             trace.used_gold |= Traits.of(generator).uses_gold
-            results = yield Draw(generator, self._seen_after(history), indices)
+            asked = [self._seen_after(history, beginning) for beginning in beginnings] or [self._seen_after(history)]
+            replies = yield Draw(generator, asked, indices)
+            results = [one for reply in replies for one in (reply if isinstance(reply, Sequence) else [reply])]
         self._keep_failures([result for result in results if not isinstance(result, Draft)])
         trace.cost.generator_calls += sum(not isinstance(result, Exception) for result in results)
         return [self.task.read_draft(trace.problem, result) for result in results if isinstance(result, Draft)]
@@ -105,9 +131,9 @@ class Pool:
         """The latest independent draft and its revisions."""
         return latest_line(self.trace.turns)
 
-    def _seen_after(self, turns: Sequence[Turn]) -> Trace:
+    def _seen_after(self, turns: Sequence[Turn], beginning: Beginning | None = None) -> Trace:
         """It shares the trace's `cost` and `notes`, so what a part records there is kept."""
-        return replace(self.trace, turns=list(turns), recorded=())
+        return replace(self.trace, turns=list(turns), recorded=(), beginning=beginning)
 
     def _keep_failures(self, failures: Sequence[Exception | None]) -> None:
         if stop := next((failure for failure in failures if isinstance(failure, Stopped)), None):
@@ -117,4 +143,4 @@ class Pool:
 
 def _written(turn: Turn) -> tuple[Any, ...]:
     """All that a scorer may read of a draft."""
-    return turn.text, turn.cut_off, turn.reasoning, turn.logprobs, repr(turn.columns)
+    return turn.text, turn.cut_off, turn.unfinished, turn.reasoning, turn.logprobs, repr(turn.columns)

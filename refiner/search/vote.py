@@ -27,7 +27,7 @@ class Vote:
             if is_refuted(first := agreeing[0]) and first.feedback and first.feedback.flaws:
                 yield from pool.review(history, agreeing)  # A slip in one draft says nothing against the others.
             pool.require(drawn)
-            chosen = replace(min(agreeing, key=_risk), samples=chosen.samples)
+            chosen = replace(min(agreeing, key=risk), samples=chosen.samples)
         return chosen
 
     def indices(self, pool: Pool, history: Sequence[Turn]) -> range:
@@ -46,11 +46,11 @@ class Vote:
                 candidates.sort(key=lambda candidate: -len(candidate.votes))
             groups = ([turn for turn in candidate.votes if id(turn) in mine] for candidate in candidates)
             finalists = next(filter(None, groups), drawn)
-        return replace(min(finalists, key=_risk), samples=tuple(drawn))
+        return replace(min(finalists, key=risk), samples=tuple(drawn))
 
 
-def _risk(turn: Turn) -> tuple[bool, bool, bool, bool, float]:
+def risk(turn: Turn) -> tuple[bool, bool, bool, bool, float]:
     """Having an answer comes first, then having been reviewed, standing and being accepted, and then the score."""
     accepted = turn.feedback is not None and turn.feedback.verdict == "accept"
     score = 0.5 if turn.p_wrong is None else turn.p_wrong
-    return turn.answer is None, turn.feedback is None, is_refuted(turn), not accepted, score
+    return turn.answer is None and not turn.unfinished, turn.feedback is None, is_refuted(turn), not accepted, score

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from refiner.tasks.base import Task
 from refiner.tasks.yaml_form import Form, Shot
@@ -11,6 +11,7 @@ from refiner.types import Feedback, Message, Problem, Trace, Turn
 
 _NO_TEXT = "(no answer)"
 """Stands for an empty draft, since some servers refuse an empty message."""
+_NOTE = "Note: {feedback}"
 
 
 class CriticShot(Form):
@@ -28,6 +29,8 @@ class Prompts(Form):
     try_again: str = "That may be wrong. Try again, in the same form."
     restart: str | None = None
     """If set, a revision is sampled in a new conversation: the problem and then this, without the rejected draft."""
+    go_on: str = "The answer begins:\n{steps}\nWrite the rest of it in the same form, without repeating those steps."
+    """Follows the problem, for a model that can't be given the steps that are kept as the start of its reply."""
     temperature: float = Field(default=0.7, gt=0, le=2)
     """For several samples of one prompt. A single draft is greedy."""
     critic_instruction: str | None = None
@@ -37,21 +40,29 @@ class Prompts(Form):
     stop_score: float | None = Field(default=None, gt=0, le=10)
     """A score out of 10 from which a draft is accepted, whatever the verdict."""
 
-    @field_validator("revise", "restart")
+    @field_validator("revise", "restart", "go_on")
     @classmethod
-    def _holds_feedback(cls, wording: str | None) -> str | None:
-        if wording is not None and "{feedback}" not in wording:
-            raise ValueError("it must hold {feedback}")
+    def _holds_its_field(cls, wording: str | None, info: ValidationInfo) -> str | None:
+        needed = "{steps}" if info.field_name == "go_on" else "{feedback}"
+        if wording is not None and needed not in wording:
+            raise ValueError(f"it must hold {needed}")
         return wording
 
-    def for_generator(self, task: Task, trace: Trace) -> tuple[Message, ...]:
-        """The instruction, the shots, the problem, and every draft so far with its feedback."""
+    def for_generator(self, task: Task, trace: Trace, kept: str = "") -> tuple[Message, ...]:
+        """The instruction, the shots, the problem, and every draft so far with its feedback.
+
+        A restart sees only the last feedback, and the steps that are `kept`.
+        """
         shots = task.shots if self.shots is None else [(shot.question, shot.reply) for shot in self.shots]
         texts = [text for shot in shots for text in shot] + [trace.problem.question]
-        if self.restart and trace.turns:
-            words = _words(task, trace.problem, _without_steps(trace.turns[-1]))
-            texts[-1] += f"\n{self.restart.replace('{feedback}', words)}" if words else ""
-        for turn in () if self.restart else trace.turns:
+        restart = self.restart or (trace.beginning and _NOTE)
+        if restart and trace.turns:
+            last = trace.turns[-1]
+            words = _words(task, trace.problem, last if trace.beginning else _without_steps(last))
+            texts[-1] += f"\n{restart.replace('{feedback}', words)}" if words else ""
+        if kept:
+            texts[-1] += f"\n\n{self.go_on.replace('{steps}', kept.strip())}"
+        for turn in () if restart else trace.turns:
             words = _words(task, trace.problem, turn)
             texts += [turn.text, self.revise.replace("{feedback}", words) if words else self.try_again]
         return _conversation(self.instruction or task.instruction, texts)

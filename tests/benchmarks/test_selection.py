@@ -36,11 +36,11 @@ def test_selection_gives_a_table_and_a_plot(tmp_path, capsys):
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall("{*}polyline")) == 5
 
 
-def test_revision_counts_what_the_words_fix(tmp_path, mock, capsys, monkeypatch):
-    monkeypatch.setenv("REFINER_CACHE", str(tmp_path))
-    for name in revision.FILES:
-        write(tmp_path / name, [{"question": PENS, "answer": "#### 33"}, {"question": "Who?", "answer": "Ann"}])
-    mock.respond = lambda body: RIGHT if "negative" in body["messages"][-1]["content"] else "15 - 48 = -33"
-    revision.main(tmp_path, "openai:m", mock.url, turns=1)
+def test_revision_compares_each_method_with_resampling_at_its_tokens(tmp_path, mock, capsys):
+    write(tmp_path / "test.jsonl", [{"question": PENS, "answer": "#### 33"}] * 2)
+    mock.respond = lambda body: RIGHT if "33" in body["messages"][-1]["content"] else "48 - 15 = 23\nAnswer: 23"
+    revision.main(tmp_path, "openai:m", mock.url)
     table = capsys.readouterr().out
-    assert "| the critic's words | 100.0 | 2, 0 |" in table and "| feedback blanked | 0.0 | 0, 0 |" in table
+    assert "| feedback | 100.0 | 6 | 2, 0 | +100.0 (+100.0 to +100.0) | +100.0 (" in table
+    assert "| resampling | 0.0 | 9 | 0, 0 |" in table
+    assert "| weighted vote of 3 | 0.0 | 9 |" in table

@@ -10,6 +10,7 @@ from peft import LoraConfig, get_peft_model
 from refiner import Refiner
 from refiner.models import open_model
 from refiner.models.chat import transcript
+from refiner.models.kept_caches import Cached
 from refiner.types import Message, Request
 
 pytestmark = pytest.mark.slow
@@ -103,7 +104,7 @@ def test_a_sample_depends_on_its_index_and_not_on_its_batch(tiny):
 def test_log_probabilities_are_the_models_own_at_any_temperature(tiny):
     asked = [*requests(logprobs=True), *requests(logprobs=True, temperature=2.0)]
     rows = list(map(tiny._row, asked))
-    tiny._generate(rows, 0, None)
+    tiny._generate(rows, Cached())
     for row, reply in zip(rows, tiny.complete(asked), strict=True):
         logits = tiny.model(tiny._tensor([row.prompt + row.reply])).logits[0, len(row.prompt) - 1 : -1]
         expected = logits.log_softmax(1)[range(len(row.reply)), row.reply]
@@ -175,3 +176,30 @@ def test_progress_shows_during_a_batch_and_traces_come_before_the_last_batch(fol
     refiner.generator.model.model.get_input_embeddings().register_forward_hook(hold_the_second_step)
     next(refiner.refine(f"Why {index}?" for index in range(200)))
     assert shown.is_set() and max(rows) == 4
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_prefill_goes_on_alike_from_a_kept_cache_and_from_none(folders, name):
+    model, read = open_model(folders[name]), []
+    model.complete(begun := [replace(one, keep_cache=True) for one in prefilled(["It is so, I say", "Paris", "Red"])])
+    later = [*prefilled(["It is so", "Paris it is", "Yellow"]), Request((Message("user", "New?"),), max_tokens=20)]
+    embedding = model.model.get_input_embeddings()
+    embedding.register_forward_hook(lambda _, inputs, __: read.append(inputs[0].shape[1]))
+    replies = model.complete(later)
+    assert replies == [open_model(folders[name]).complete([one])[0] for one in later]
+    assert all(reply.text.startswith(one.prefill) for one, reply in zip(later, replies, strict=True))
+    read.clear()
+    model.complete(begun)
+    assert (max(read) == 1) == (name != "window")
+
+
+def test_kept_caches_stay_within_their_memory(folders, monkeypatch):
+    monkeypatch.setattr("refiner.models.kept_caches._MOST_BYTES", 20_000)
+    model = open_model(folders["llama"])
+    model.complete(requests(keep_cache=True))
+    assert 0 < sum(tensor.nbytes for kept in model._kept._kept for tensor in kept.tensors) <= 20_000
+
+
+def prefilled(texts):
+    pairs = zip(requests(), texts, strict=True)
+    return [replace(one, messages=(*one.messages, Message("assistant", text))) for one, text in pairs]
