@@ -21,13 +21,8 @@ from refiner.runs import CALIBRATION, Plan, Run
 from refiner.runtime.threads import one_call_at_a_time
 from refiner.scorers import NAMES, is_scorer, load_scorer
 from refiner.scorers.base import Scorer
-from refiner.search import FollowUp, Search
 from refiner.search.adaptive import Adaptive
-from refiner.search.beam import Beam
-from refiner.search.escalate import Escalate
-from refiner.search.restart import Restart
-from refiner.search.revise import Revise
-from refiner.search.vote import Vote
+from refiner.search.from_settings import make_search
 from refiner.settings import Settings
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
@@ -41,8 +36,6 @@ from refiner.types import (
     Generator,
     InputError,
     Model,
-    Sampler,
-    Selection,
     Traits,
 )
 
@@ -73,7 +66,10 @@ class Assembly:
         self._lacks_generator = "generator" not in given and settings.generator == "none"
         self.generator = self._make_generator(settings.generator)
         self.critic = self._make_critic("trained" if self.plan else settings.critic)
-        self.search = self._make_search()
+        if settings.threshold is not None and Traits.of(self.critic).threshold is None and settings.samples == 1:
+            log.warning("the threshold is for a critic with scorers: it has no effect on %s", _label(settings.critic))
+        fitted = self.plan.pooling if self.plan else None
+        self.search = make_search(settings, self.generator, self.critic, self._stronger(), fitted)
         if settings.blank_feedback and self.critic:
             self.critic = Blanked(self.critic)
         self.method = self._describe()
@@ -253,59 +249,14 @@ class Assembly:
             raise InputError("--critic self needs a frozen model to ask: give --generator MODEL")
         return PromptedCritic(self.task, model, self.prompts, self.settings.max_tokens)
 
-    def _make_search(self) -> Search:
-        settings, samples = self.settings, self.settings.samples
-        if (samples > 1 or settings.revise == "resample") and not isinstance(self.generator, Sampler | None):
-            raise InputError(f"{type(self.generator).__name__} can't draw several samples: it has no `sample` method")
-        if settings.select == "critic" and self.critic is None:
-            raise InputError("--select critic needs a critic, such as builtin")
-        if samples == 1 and (settings.adaptive or settings.select not in (None, "vote")):
-            log.warning(
-                "%s has no effect with one sample: give --samples N", "adaptive" if settings.adaptive else "select"
-            )
-        if settings.threshold is not None and Traits.of(self.critic).threshold is None and samples == 1:
-            log.warning("the threshold is for a critic with scorers: it has no effect on %s", _label(settings.critic))
-        weighs = settings.adaptive or _costs_nothing(self.critic)
-        sampling = Vote(samples, settings.select or ("weighted" if weighs else "vote"))
-        if settings.adaptive and samples > 1:
-            stop_at = settings.threshold if settings.stop_at is None and not self.plan else settings.stop_at
-            sampling = Adaptive(samples, sampling.select, stop_at, settings.stop_rise, settings.lead)
-        if settings.beam:
-            sampling = self._beam(settings.beam, sampling.select)
-        return Search(sampling, self._follow_up(), self.plan.pooling if self.plan else Pooling(), settings.unsure_above)
-
-    def _beam(self, width: int, select: Selection) -> Beam:
-        self._need_continuing("--beam")
-        if not isinstance(self.critic, CalibratedCritic):
-            raise InputError("--beam needs a critic that scores steps, such as builtin or prm:MODEL")
-        if self.settings.samples > 1:
-            raise InputError("--beam draws its own samples: leave out --samples")
-        return Beam(1, select, width, self.settings.max_tokens)
-
-    def _follow_up(self) -> FollowUp:
-        if self.settings.escalate is not None:
-            return self._escalation()
-        if self.settings.revise == "restart":
-            self._need_continuing("--revise restart")
-            return Restart()
-        return Revise(self.settings.revise)
-
-    def _need_continuing(self, flag: str) -> None:
-        if not Traits.of(self.generator).continues:
-            raise InputError(f"{flag} needs a frozen model to go on from a step: give --generator MODEL")
-
-    def _escalation(self) -> Escalate:
+    def _stronger(self) -> Generator | None:
         settings, spec = self.settings, self.settings.escalate
-        if self.critic is None and settings.samples == 1:
-            raise InputError("--escalate needs a critic, such as builtin, or --samples that may disagree")
-        if settings.turns == 0:
-            log.warning("escalate has no effect with 0 turns")
         if isinstance(spec, str | Path) and names_a_file(spec):
-            spec = Replay(str(spec), read_drafts(spec))
-        if not isinstance(spec, Generator):
-            model = self._open(spec, role="escalate", own_url=settings.escalate_base_url, price=settings.escalate_price)
-            spec = PromptedGenerator(self.task, model, self.prompts, settings.max_tokens)
-        return Escalate(spec, settings.threshold)
+            return Replay(str(spec), read_drafts(spec))
+        if spec is None or isinstance(spec, Generator):
+            return spec
+        model = self._open(spec, role="escalate", own_url=settings.escalate_base_url, price=settings.escalate_price)
+        return PromptedGenerator(self.task, model, self.prompts, settings.max_tokens)
 
     def _describe(self) -> str:
         settings, sampling = self.settings, self.search.sampling
@@ -329,13 +280,6 @@ def task_of(run: Run | None, named: str | Task | None) -> Task:
 def names_a_file(model: str | Path) -> bool:
     """Whether a file of recorded drafts stands in a model's place. One that is missing is known by its ending."""
     return os.path.isfile(model) or str(model).endswith((".jsonl", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".gz"))
-
-
-def _costs_nothing(critic: Critic | None) -> bool:
-    """Whether every sample can be reviewed unasked. A scorer that is paid for was named in order to score."""
-    if isinstance(critic, Chain):
-        return all(map(_costs_nothing, critic.critics))
-    return isinstance(critic, CalibratedCritic | Checks | FunctionCritic)
 
 
 def _without_folder(scorer: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from refiner.critics.pooling import Pooling
-from refiner.search.answers import Candidate, best_turn, is_refuted, lines, ranked, votes, without_copies
+from refiner.search.answers import Candidate, best_of, best_turn, is_refuted, lines, ranked, votes, without_copies
 from refiner.search.pool import Ended, Pool, Steps
 from refiner.search.revise import Revise
 from refiner.search.vote import Vote
@@ -51,7 +51,7 @@ class Search:
         """Choose the answer, and say whether independent drafts agree on it."""
         trace, turns = pool.trace, pool.trace.turns
         trace.chosen, ballots = best_turn(turns), votes(turns)
-        finalists = sorted((line[best_turn(line) or 0] for line in lines(turns)), key=is_refuted)
+        finalists = sorted(map(best_of, lines(turns)), key=is_refuted)
         best = turns[trace.chosen] if trace.chosen is not None else None
         if best and best.escalated and is_refuted(best) == is_refuted(finalists[0]):
             # The weaker model's dissent is what the stronger one was asked about.

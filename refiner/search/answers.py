@@ -52,7 +52,7 @@ def votes(turns: Sequence[Turn]) -> list[Turn]:
     """The independent drafts. A draft and its revisions have one vote, since a model that is told gives way."""
     found: list[Turn] = []
     for line in lines(turns):
-        best = line[best_turn(line) or 0]
+        best = best_of(line)
         found += best.samples if best is line[0] and best.samples else [best]
     return found
 
@@ -65,6 +65,10 @@ def lines(turns: Sequence[Turn]) -> list[list[Turn]]:
             found.append([])
         found[-1].append(turn)
     return found
+
+
+def best_of(line: Sequence[Turn]) -> Turn:
+    return line[best_turn(line) or 0]
 
 
 def latest_line(turns: Sequence[Turn]) -> list[Turn]:

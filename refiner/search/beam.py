@@ -22,7 +22,9 @@ class Beam(Vote):
 
     def attempt(self, pool: Pool, history: Sequence[Turn]) -> Steps[Turn]:
         trace, finished, width, left = pool.trace, list[Turn](), self.width, self.max_tokens or sum(_STRIDES)
-        searches = not history and not trace.recorded and Traits.of(pool.critic).covers(trace.problem)
+        searches = (
+            not history and bool(trace.turns or not trace.recorded) and Traits.of(pool.critic).covers(trace.problem)
+        )
         kept, first = [Beginning()] * searches, _BRANCHES * width * len(trace.turns)
         for stride in _STRIDES:
             if not kept or left < 1:

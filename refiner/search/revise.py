@@ -33,7 +33,7 @@ class Revise:
     def follow(self, pool: Pool, sampling: Vote) -> Steps[Turn]:
         if pool.generator is None and self.how != "resample":
             raise Ended("no_generator")
-        if not self._resamples(pool, _is_doubt(pool.trace.turns[-1])):
+        if not self._resamples(pool, _is_doubt(pool.trace.turns[-1]) or _is_stuck(pool)):
             return (yield from sampling.attempt(pool, pool.line()))
         sample = yield from sampling.attempt(pool, [])
         if is_copy(sample, pool.trace.turns):
@@ -46,6 +46,12 @@ class Revise:
             return self.how == "resample"
         can_sample = isinstance(pool.generator, Sampler | None)
         return doubt and can_sample and not Traits.of(pool.generator).structured_feedback
+
+
+def _is_stuck(pool: Pool) -> bool:
+    """The model wrote the same draft again, and would be told the same again."""
+    *earlier, last = pool.line()
+    return any((turn.text, turn.feedback) == (last.text, last.feedback) for turn in earlier)
 
 
 def _is_doubt(turn: Turn) -> bool:

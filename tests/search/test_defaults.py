@@ -184,3 +184,9 @@ def test_the_stronger_models_answer_is_not_returned_if_it_is_proven_wrong():
 def test_in_a_chain_an_acceptance_outlasts_an_abstention_unless_it_is_only_the_checks(first, verdict):
     critics = [Refiner(task="gsm8k", critic=critic).critic for critic in (first, Given({}))]
     assert Refiner(task="gsm8k", critic=Chain(*critics)).score(PENS, RIGHT).verdict == verdict
+
+
+def test_a_model_that_repeats_its_slip_when_told_is_sampled_afresh():
+    model = GivesWay(SLIP, SLIP, RIGHT, challenged=SLIP)
+    trace = solve(model, {RIGHT: SURE})
+    assert (trace.answer, len(model.told), [turn.resampled for turn in trace.turns]) == (33, 1, [False, False, True])
