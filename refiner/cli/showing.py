@@ -1,9 +1,9 @@
 """One trace, for a person at a terminal."""
 
+import os
 from collections.abc import Iterator
 
-from rich.console import Console
-from rich.text import Text
+import typer
 
 from refiner.runtime.terminal import has_prose, plain
 from refiner.tasks.base import Task
@@ -15,10 +15,10 @@ _SUSPECT = 0.1
 
 def show_trace(task: Task, trace: Trace) -> None:
     """Each draft and its feedback, as a person reads them."""
-    console = Console(highlight=False, soft_wrap=True)
 
     def say(text: str, style: str = "") -> None:
-        console.print(Text(plain(text), style))
+        colour = None if style in ("", "bold", "dim") or os.environ.get("NO_COLOR") else style
+        typer.secho(plain(text), fg=colour, bold=style == "bold", dim=style == "dim")
 
     say(trace.problem.question, "bold")
     for number, turn in enumerate(trace.turns):
