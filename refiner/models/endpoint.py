@@ -20,6 +20,7 @@ from refiner.models.served_model import ServedModel
 from refiner.types import Completion, InputError, Request
 
 CHAT = "chat/completions"
+PREFILL = {"continue_final_message": True, "add_generation_prompt": False}
 CONCURRENCY = 8
 TIMEOUT = 600.0
 """A reasoning model may think for minutes."""
@@ -99,7 +100,7 @@ class Endpoint:
             "top_logprobs": request.top_logprobs or None,
         } | self.params
         if request.prefill:
-            asked |= {"continue_final_message": True, "add_generation_prompt": False}
+            asked |= PREFILL
         if request.temperature and asked["temperature"] == 0:
             asked["temperature"] = request.temperature
         if request.temperature and isinstance(asked.get("seed"), int):
@@ -158,7 +159,7 @@ class Endpoint:
             raise EndpointError(f"not {'a chat completion' if path == CHAT else 'a JSON object'}: {said}")
         self.served.note(reply.record)
         entry = {"reply": reply.record, "refused": refused}
-        if self._cache and (completion is None or without_thinking(completion).text):
+        if self._cache and (completion is None or _is_final(completion, sent)):
             self._cache.put(key, entry)
         return entry
 
@@ -174,3 +175,8 @@ class Endpoint:
 
     def _note(self, setting: str) -> str:
         return f"{self.name} refuses `{setting}`: {_ADAPTATIONS.get(setting)}"
+
+
+def _is_final(reply: Completion, sent: Json) -> bool:
+    """An empty reply is asked for again. So is one that the server's own limit ended, since that may be raised."""
+    return bool(without_thinking(reply).text) and not (reply.cut_off and sent.keys().isdisjoint(LIMITS))

@@ -126,6 +126,14 @@ def test_an_empty_reply_is_not_cached(mock, empty):
     assert [said(mock) for _ in range(3)][1:] == ["4", "4"] and len(mock.bodies) == 2
 
 
+@pytest.mark.parametrize(("limit", "calls"), [(None, 2), (9, 1)])
+def test_a_reply_that_the_servers_own_limit_ended_is_not_cached(mock, limit, calls):
+    mock.respond = lambda body: (200, {"choices": [{"message": {"content": "2 + 2"}, "finish_reason": "length"}]})
+    for _ in range(2):
+        Endpoint("m", mock.url).complete([request(max_tokens=limit)])
+    assert len(mock.bodies) == calls
+
+
 def test_cached_replies_are_counted_on_stderr(cli, mock, tmp_path):
     assert "cache" not in cli(*infer(mock, tmp_path, 3)).err
     assert "3 replies of m came from the cache" in cli(*infer(mock, tmp_path, 5), "--overwrite").err
