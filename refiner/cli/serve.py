@@ -18,7 +18,7 @@ _SERVER = "The server"
 
 
 @options.with_settings(
-    leave_out=["cache"],
+    leave_out=["cache", "beam"],
     max_tokens="The longest reply, for a reviewed request that sets no limit.",
     concurrency="Calls to each model at once; here --max-requests by default.",
 )

@@ -1,6 +1,7 @@
 """The one client of an endpoint: a single call, within the limits of concurrency, time, size and budget."""
 
 import json
+import re
 import threading
 import time
 from collections.abc import Callable, Generator, Mapping
@@ -16,6 +17,9 @@ MAX_REPLY_BYTES = 64_000_000
 LIMITS = ("max_completion_tokens", "max_tokens", "max_output_tokens")
 """The names of a request's limit on its reply."""
 
+_LONGEST_TIMEOUT = 1e6
+"""A socket can wait no longer than 24 days."""
+_IMAGE, _IMAGE_TOKENS = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=]+"), 2000
 _STREAMS = ("text/event-stream", "audio/")
 
 _Call = Generator[Any, None, None]
@@ -28,8 +32,8 @@ class Connection:
     def __init__(self, access: Access, concurrency: int, timeout: float, budget: Budget | None) -> None:
         from refiner.models.transport import Transport
 
-        self.access, self.concurrency, self.timeout, self.budget = access, concurrency, timeout, budget
-        self._transport = Transport(access)
+        self.access, self.concurrency, self.budget = access, concurrency, budget
+        self.timeout, self._transport = min(timeout, _LONGEST_TIMEOUT), Transport(access)
         self.forget_calls()
 
     def forget_calls(self) -> None:
@@ -91,8 +95,9 @@ def _billed(call: _Call, asked: Json, budget: Budget) -> _Call:
 
     One that times out may have been answered in full, so it costs all that it reserved.
     """
-    prompt, received = estimate_tokens(asked), bytearray()
-    reserved, unreported = budget.reserve(prompt, *_reply_limit(asked)), 0
+    words, images = _IMAGE.subn("", str(asked))
+    prompt, received = estimate_tokens(words) + images * _IMAGE_TOKENS, bytearray()
+    reserved, unreported = budget.reserve(estimate_tokens(asked), *_reply_limit(asked)), 0
     try:
         with closing(call):
             status = (reply := next(call)).status

@@ -37,7 +37,7 @@ class Exchange(Caller):
     calls: int = 0
     usage: Json = field(default_factory=lambda: protocol.usage(0, 0))
     records: dict[str, Json] = field(default_factory=dict)
-    """For each draft, the completion that it came in."""
+    """For each draft, the completion that it came in, unless it was joined to steps that were kept."""
 
     def __post_init__(self) -> None:
         prompts, task = self.refiner.prompts, self.refiner.task

@@ -120,7 +120,7 @@ def no_such_route(call: Call) -> ApiError:
 
 
 def json_reply(record: Json, headers: Mapping[str, str] | None = None, status: int = 200) -> Reply:
-    return Reply(status, {"content-type": "application/json", **(headers or {})}, json.dumps(record).encode())
+    return Reply(status, {**(headers or {}), "content-type": "application/json"}, json.dumps(record).encode())
 
 
 def is_stream(reply: Reply) -> bool:

@@ -3,9 +3,12 @@
 import errno
 import gc
 import logging
+import os
+import signal
 import socket
 import sys
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -20,6 +23,15 @@ _BACKLOG = 2048
 """Connections that may wait, so that a burst gets its 429s and no timeouts."""
 
 log = logging.getLogger("refiner")
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: Any) -> None:
+        if self.should_exit and sig == signal.SIGINT:
+            os._exit(130)  # Python would wait for each thread's call to the upstream. The traces are on disk already.
+        if self.server_state.tasks:
+            log.info("Finishing the requests in hand (Ctrl-C drops them)")
+        super().handle_exit(sig, frame)
 
 
 def listen(host: str, port: int, key: str | None) -> socket.socket:
@@ -37,10 +49,18 @@ def listen(host: str, port: int, key: str | None) -> socket.socket:
 def make_server(service: Service, listener: socket.socket, limits: Limits) -> uvicorn.Server:
     # Otherwise a reply's body waits for its headers to be acknowledged, which takes 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    app = App(service, limits)
-    return uvicorn.Server(
-        uvicorn.Config(app, lifespan="off", ws="none", backlog=_BACKLOG, log_level="error", proxy_headers=False)
+    config = uvicorn.Config(
+        App(service, limits),
+        http="h11",  # httptools takes headers of any size, and loses the body of a request that offers HTTP/2.
+        ws="none",
+        lifespan="off",
+        backlog=_BACKLOG,
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
     )
+    return _Server(config)
 
 
 def run(service: Service, listener: socket.socket, limits: Limits) -> None:

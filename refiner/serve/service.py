@@ -1,7 +1,6 @@
 """What the server does with a request. Each has a thread of its own."""
 
 import logging
-import threading
 import time
 from dataclasses import replace
 from urllib.parse import quote
@@ -28,7 +27,7 @@ class Service:
     """`traces` gets each request that the critic has seen."""
 
     def __init__(self, refiner: Refiner, traces: JsonlWriter | None = None) -> None:
-        self.refiner, self._traces, self._writing = refiner, traces, threading.Lock()
+        self.refiner, self._traces = refiner, traces
         self._upstreams: dict[int, Upstream] = {
             id(model): Remote(model) if isinstance(model, Endpoint) else Local(model) for model in refiner.models
         }
@@ -112,14 +111,18 @@ class Service:
         judged = any(one.feedback and one.feedback.verdict != "abstain" for one in trace.turns)
         if exchange.first and trace.cost.generator_calls == 1 and not judged:
             return _unreviewed(exchange.first, failure or (turn.feedback.text if turn.feedback else "no critic"))
-        if self._upstream is None:  # A run's own generator, whose tokens only the trace counts.
+        text = turn.text
+        if self._upstream is None:  # A run's own generator: it writes a notation, and only the trace counts its tokens.
+            text = "\n".join(turn.steps) or text
             exchange.usage |= protocol.usage(trace.cost.input_tokens, trace.cost.output_tokens)
-        came = exchange.records.get(turn.text, {"model": self.name, "choices": [{}]})
-        choice = protocol.choice("\n".join(turn.steps) or turn.text, turn.cut_off)
+        first = exchange.first or Reply(200, {})
+        came = exchange.records.get(turn.text) or {"model": first.record.get("model", self.name), "choices": [{}]}
+        choice = protocol.choice(text, turn.cut_off)
         choice |= {key: value for key, value in came["choices"][0].items() if value and key != "logprobs"}
         choice["message"] = {"role": "assistant"} | choice["message"]
         whole = came | protocol.completion(str(trace.id), came["model"], [choice], exchange.usage)
-        return protocol.json_reply(whole | {"refiner": {"reviewed": True} | record}, {"x-refiner-reviewed": "true"})
+        headers = {**first.headers, "x-refiner-reviewed": "true"}
+        return protocol.json_reply(whole | {"refiner": {"reviewed": True} | record}, headers)
 
     def _refine_all(self, traces: list[Trace]) -> list[None]:
         """Each trace is finished in its place."""
@@ -129,8 +132,7 @@ class Service:
         """A trace that can't be written costs a warning, never the reply."""
         try:
             if self._traces:
-                with self._writing:
-                    self._traces.write(record)
+                self._traces.write(record)
         except (InputError, OSError) as error:
             log.warning("%s", error)
 

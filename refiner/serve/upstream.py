@@ -8,7 +8,7 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
-from refiner.models.endpoint import CHAT, Endpoint
+from refiner.models.endpoint import CHAT, PREFILL, Endpoint
 from refiner.models.faults import EndpointError
 from refiner.models.replies import Json, Reply, error_in, parse_body
 from refiner.serve import protocol
@@ -58,7 +58,7 @@ class Remote:
         if body.get("max_completion_tokens"):
             asked.pop("max_tokens", None)
         asked.pop("temperature", None)  # Reasoning models refuse any but their own.
-        reply = self.chat(call, asked | body, live=False)
+        reply = self.chat(call, asked | body | (PREFILL if request.prefill else {}), live=False)
         if failure := error_in(reply.record):
             return EndpointError(self._access.quote(failure[1])), reply
         return self._endpoint.read(request, reply.record), reply

@@ -130,6 +130,10 @@ def test_the_limit_on_connecting_does_not_hold_for_the_upload(mock, monkeypatch)
     assert reply(mock.url, "a" * 12_000_000).text == "ok"
 
 
+def test_a_timeout_may_be_as_good_as_none(mock):
+    assert Endpoint("m", mock.url, timeout=1e12).complete([request()])[0].text == "re: q"
+
+
 @pytest.mark.parametrize("headers", ["X-Key secret", "X Key: secret", "X-Key: secreté"])
 def test_a_custom_header_that_is_none_is_refused_without_being_echoed(mock, monkeypatch, headers):
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", headers)

@@ -129,6 +129,28 @@ def test_the_chosen_reply_comes_as_the_model_gave_it_with_the_details_of_usage_s
     assert (reply.usage.total_tokens, reply.usage.completion_tokens_details.reasoning_tokens) == (28, 8)
 
 
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("owner", "repeats"), [("vllm", False), ("llamacpp", True), ("openai", False)])
+def test_a_restarted_draft_comes_whole(serve, mock, owner, repeats, stream):
+    kept, rest = "Let me see.\n\n**First**, it has 40 + 8 = 48 pens.\n", RIGHT
+    mock.listed = [{"id": "small", "owned_by": owner}]
+    mock.respond = lambda body: kept * repeats + rest if len(mock.bodies) > 1 else kept + WRONG
+    question = "A shop has 40 pens, buys 8 and sells 15. How many are left?"
+    reply = ask(serve(revise="restart"), question, stream=stream, stream_options={"include_usage": True})
+    first, *_, last = reply if stream else (reply, reply)
+    assert (first.choices[0].delta if stream else first.choices[0].message).content == kept + rest
+    assert (last.usage.total_tokens, last.model, last.refiner["turns"][1]["kept_steps"] > 0) == (20, "small", True)
+    sent = mock.bodies[1]
+    prefilled = sent["messages"][-1] == {"role": "assistant", "content": kept}
+    assert prefilled == sent.get("continue_final_message", False) == (owner != "openai")
+
+
+def test_a_reviewed_reply_keeps_the_upstreams_headers(serve, mock):
+    mock.respond = lambda body: (*whole({"content": RIGHT}), {"X-RateLimit-Remaining-Requests": 7})
+    headers = ask(serve().with_raw_response).headers
+    assert (headers["x-refiner-reviewed"], headers["x-ratelimit-remaining-requests"]) == ("true", "7")
+
+
 def test_only_the_chosen_answer_is_streamed(serve, mock):
     mock.respond = wrong_at_first
     client = serve()

@@ -2,8 +2,11 @@
 
 import json
 import os
+import signal
 import socket
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
@@ -46,6 +49,31 @@ def test_the_defaults_import_no_torch(mock):
         assert ask(client).refiner["answer"] == 33
     imported = {line.rpartition("|")[2].strip() for line in server.said.splitlines()}
     assert imported & {"uvicorn", "torch", "transformers"} == {"uvicorn"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("twice", [False, True])
+def test_ctrl_c_finishes_the_requests_in_hand_and_a_second_does_not(mock, twice):
+    arrived, release = threading.Event(), threading.Event()
+    mock.respond = lambda body: (arrived.set(), release.wait(60), RIGHT)[-1]
+    with (
+        ThreadPoolExecutor(1) as pool,
+        serving(*flags(mock)) as server,
+        openai.OpenAI(base_url=server.url, api_key="none", max_retries=0) as client,
+    ):
+        asked = pool.submit(ask, client)
+        assert arrived.wait(60)
+        server.send_signal(signal.SIGINT)
+        assert server.stdout.readline().startswith("Finishing")
+        server.send_signal(signal.SIGINT) if twice else release.set()
+        assert (server.wait(30), asked.exception() is None) == ((130, False) if twice else (0, True))
+        release.set()
+    assert "Traceback" not in server.said
+
+
+def test_a_search_step_by_step_is_refused(cli, mock):
+    result = cli("serve", *flags(mock), "--beam", 2)
+    assert (result.code, "--beam" in result.err) == (2, True)
 
 
 def test_another_address_needs_a_key(cli, mock, monkeypatch):

@@ -47,6 +47,12 @@ def test_a_body_that_is_no_json_object(serve):
     assert [post(client, body)[0] for body in (b"", b"{", b"[]", b"\xff", b"[" * 100_000)] == [400] * 5
 
 
+def test_a_request_that_offers_http_2_as_javas_client_does_is_answered(serve):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    status, reply = post(serve(), json.dumps({"messages": [user("Hello")]}), **offer)
+    assert (status, "re: Hello" in reply) == (200, True)
+
+
 def test_half_of_an_emoji_passes_through_and_is_not_scored(serve, mock):
     client, text = serve(), f"{PENS} \ud83d"
     status, reply = post(client, json.dumps({"messages": [user(text)]}))
@@ -242,6 +248,29 @@ def test_a_stream_that_its_client_leaves_is_closed_and_gives_back_its_share_of_t
     with ask(client, "Hello", stream=True) as stream:
         next(stream)
     assert ask(client, timeout=10).refiner["answer"] == 33
+
+
+@pytest.mark.slow
+def test_a_stream_that_is_held_for_review_is_closed_when_its_client_leaves(serve, mock):
+    closed = threading.Event()
+
+    def endless():
+        try:
+            yield from iter(lambda: time.sleep(0.01) or b'data: {"choices": [{"delta": {"content": "a"}}]}\n\n', None)
+        finally:
+            closed.set()
+
+    mock.respond = lambda body: (200, endless(), {"Content-Type": "text/event-stream"})
+    with pytest.raises(openai.APITimeoutError):
+        ask(serve(critic="builtin"), stream=True, timeout=1)
+    assert closed.wait(30)
+
+
+def test_an_image_is_not_charged_by_the_length_of_its_file(serve, mock):
+    mock.respond = lambda body: (200, {"choices": [{"message": {"content": "A cat."}}]})
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 300_000}}
+    client, body = serve(budget=3000), json.dumps({"messages": [user([image])]})
+    assert [post(client, body)[0] for _ in range(3)] == [200, 200, 429]
 
 
 def test_a_spent_budget_refuses_new_requests(serve, mock):
