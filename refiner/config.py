@@ -36,7 +36,7 @@ def _listed(value: Any) -> Any:
 class Tuning(BaseModel):
     """How a model is fine-tuned, in any stage."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     """Seeds the data's order and the training."""

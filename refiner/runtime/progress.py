@@ -1,13 +1,12 @@
 """Progress on stderr: a bar on a terminal, and an occasional line anywhere else."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from typing import Any
 
 from refiner.runtime.ranks import is_main
 
@@ -18,25 +17,30 @@ log = logging.getLogger("refiner")
 
 
 class Bar:
-    def __init__(self, name: str, display: Progress, lines: bool) -> None:
-        self.name, self.note, self.display, self.lines = name, "", display, lines
-        self.task = display.add_task(name, total=None)
+    def __init__(self, name: str, show: bool, display: Any = None) -> None:
+        self.name, self.note, self.show, self.display = name, "", show, display
+        self.task = display.add_task(name, total=None) if display else None
         self.last_line = time.monotonic()
 
     def update(self, done: int, total: int | None = None) -> None:
-        self.display.update(self.task, completed=done, total=total, description=f"{self.name} {self.note}")
-        if self.lines and time.monotonic() - self.last_line > _SECONDS_A_LINE:
+        if self.display:
+            self.display.update(self.task, completed=done, total=total, description=f"{self.name} {self.note}")
+        elif self.show and time.monotonic() - self.last_line > _SECONDS_A_LINE:
             self.last_line = time.monotonic()
             log.info("%s: %d%s %s", self.name, done, f" of {total}" if total else "", self.note)
 
 
 @contextmanager
 def progress(name: str, show: bool = True) -> Iterator[Bar]:
-    console = Console(stderr=True)
-    hidden = not (show and console.is_terminal) or not is_main()
+    if not (show and sys.stderr.isatty() and is_main()):
+        yield Bar(name, show)
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, disable=hidden, redirect_stdout=False) as display:
-        yield Bar(name, display, lines=show and hidden)
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as display:
+        yield Bar(name, show, display)
 
 
 @contextmanager
