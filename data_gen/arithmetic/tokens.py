@@ -51,7 +51,7 @@ _TOKEN = re.compile(
     r"|(?P<stop>.|\n)",
 )
 _BULLET = re.compile(r"^([ \t]*)[-*+•] ", re.MULTILINE)
-_CLAUSE_WORD = re.compile(r"and|so|then|is|are|was|were|which|but|because|since|or|if|has|had|have|will|be|gives?")
+CLAUSE_WORD = re.compile(r"and|so|then|is|are|was|were|which|but|because|since|or|if|has|had|have|will|be|gives?")
 _MOST_KEPT, _LONGEST_KEPT = 50_000, 60
 
 Key = TypeVar("Key")
@@ -118,7 +118,7 @@ def find_tokens(text: str, start: int, end: int) -> Iterator[Token]:
                 fractions.pop()
                 yield Token(kind, ")", *span)
             depth -= 1
-        elif kind == "word" and _CLAUSE_WORD.fullmatch(word.lower()):
+        elif kind == "word" and CLAUSE_WORD.fullmatch(word.lower()):
             yield Token("stop", word, *span)
         elif kind == "word" and len(word) == 1 and (word not in "agmL" or text[span[0] - 1 : span[0]].isdigit()):
             yield Token("variable", word, *span)

@@ -40,10 +40,13 @@ _LEADS_ON = re.compile(r"[($b]{0,3}\Z")
 _STATES = re.compile(r"[=iy][fo]*[-$(*]*\Z")
 _ODD = re.compile(r"(?<![vx])[-+*/xt][($b]*\Z|\A[)%*]*.?\(=?\$?\Z")
 """An operator or a bracket before a number that is not taken into the chain."""
+_SIGNED = re.compile(r"(?:[-+*/xt]|y[fo]*)\$?-\$?\Z")
+"""A minus that is taken for an operator, and may be a sign."""
 _UNPLAIN = re.compile(r"[^ -\[\]a-z×÷·−–—’‘“”€£°]|\d(?:,\d\d?\b| (?:and )?\d+/)|//")
 _UNPLAIN_WORDS = ("added to", "take away", "mod", "ceil", "floor(", "min(", "max(", "sqrt", "root")
 """What the calculator reads and chains do not."""
-_BEFORE_BRACKET = re.compile(r"\d\**(?: [a-z]+)? \(")
+_MAY_STATE = re.compile(r"\d\**(?: [a-z]+)? \(|[a-z] \$?-")
+"""With no equals sign: `12 (3 * 4)`, or `1 - 3 gives -2`."""
 _MOST_NOTED, _LONGEST_NOTED = 20_000, 1000
 _NOTED: dict[str, bool] = {}
 """What `read_step` saw of each step, until `is_plainly_right` collects it. It serves once, so it is no cache."""
@@ -155,7 +158,7 @@ def _is_settled(step: str, chains: list[Chain], odd: bool) -> bool:
         unsettled = worked and not equal
         opens_with_result = unsettled and lead.equates
     if not states:
-        return not (odd and works and _BEFORE_BRACKET.search(step))
+        return not (odd and works and _MAY_STATE.search(step))
     if odd or opens_with_result or _UNPLAIN.search(step) or has_any(step, _UNPLAIN_WORDS):
         return False
     return not (in_words and any(find_phrases(step)))
@@ -181,8 +184,8 @@ def _link(gap: str) -> Link:
             if letter in "=vx.i" or words > (_LONGEST_UNIT if complete else 2):
                 equates, ended, complete, words = letter == "=" and complete, True, False, 0
     joins, negates = not (complete or ended), not complete and gap.endswith(("=-", "(-", "m-"))
-    odd = "m" in gap or (not joins and not negates and bool(_ODD.search(gap[-12:])))
     states = equates or bool(_STATES.search(gap[-12:]))
+    odd = "m" in gap or bool(_SIGNED.search(gap) if joins else not negates and _ODD.search(gap[-12:]))
     return Link(signs, percent, joins, negates, equates, states, "." in gap or "i" in gap, algebra, odd)
 
 

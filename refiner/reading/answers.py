@@ -136,7 +136,8 @@ def final_number(text: str, question: str = "") -> Fraction | None:
         return value
     text = one_box(text)
     if "```" in text:
-        text = _CODE.sub(lambda code: " " if _GIVES.search(code.string, code.end()) else code[0], text)
+        last = max((given.start() for given in _GIVES.finditer(text)), default=0)
+        text = _CODE.sub(lambda code: " " if code.end() <= last else code[0], text)
     lowered = lower(text)
     first = min((place for cue in CUES if (place := lowered.find(cue)) >= 0), default=len(text))
     sentence = max(lowered.rfind("\n", 0, first), lowered.rfind(". ", 0, first)) + 1

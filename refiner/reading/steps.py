@@ -9,6 +9,7 @@ from contextlib import suppress
 from data_gen.arithmetic.calculations import find_calculations
 from data_gen.arithmetic.markup import ANNOTATION, without_emphasis, without_markup
 from data_gen.arithmetic.numbers import NUMERAL
+from data_gen.arithmetic.tokens import CLAUSE_WORD
 from data_gen.flow.chains import ends_in_result
 from data_gen.free_text import answer_line, stated_answer
 from refiner.reading.answers import own_reply
@@ -22,7 +23,9 @@ _BOLD = re.compile(r"\*\*([^*\d][^*]{0,200}|[\d.,]{1,30})\*\*")
 _WORDED = re.compile(r"\w")
 _PLAINLY_SHOWN = re.compile(r"\d ?[-+*/x] ?\$?\.?\d[\d.,]* ?= ?\$?\Z")
 """Most annotations follow their own calculation, and need no calculator to tell."""
-_RESULT = re.compile(r"\$?[\d,.]*\d%?")
+_UNIT = rf"(?:[ /](?!(?:{CLAUSE_WORD.pattern})\b)[a-z]{{2,20}}){{0,5}}"
+_SHOWN_IN_UNITS = re.compile(rf"\d{_UNIT} ?[-+*/x] ?\$?[\d.,]+{_UNIT} ?= ?\$?\Z")
+_RESULT = re.compile(r"[\d,.]*\d%?(?= [a-z]{2}|\.?\Z)")
 _BLOCK = re.compile(
     r"```.{0,4000}?```|\$\$.{0,2000}?\$\$|\\\[.{0,2000}?\\\]|\\\(.{0,400}?\\\)|\\begin(\{\w+\*?\}).{0,4000}?\\end\1",
     re.DOTALL,
@@ -142,7 +145,8 @@ def _spell_out(line: str) -> str:
         before, after = ANNOTATION.sub("", line[: note.start()])[-400:], line[note.end() :]
         if _PLAINLY_SHOWN.search(before[-60:]) or not re.match(r"\$?-?[\d.]", after):
             continue
-        if (result := _RESULT.match(after)) and ends_in_result(before + result[0]):
+        result = _RESULT.match(after)
+        if result and _SHOWN_IN_UNITS.search(before[-90:]) and ends_in_result(before + result[0]):
             continue
         shown = (c for c in find_calculations(before + after[:40]) if c.start < len(before) < c.end)
         if not any(shown) and find_calculations(note[0]):

@@ -4,6 +4,8 @@ question: Factor $x^2 + 2x + 1$.
 answer:   (x+1)^2
 """
 
+import math
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, ClassVar
@@ -28,6 +30,23 @@ _SIMPLE = 10**5
 """The largest denominator of a fraction that is known again from its float."""
 _EQUATIONS = MathWordProblems()
 """Reads the files and the drafts that are in its notations."""
+_ASKS_PERCENT = re.compile(r"per ?cent|(?<![\d\\])(?<!\d )\\?%", re.IGNORECASE)
+_ENDING = 120
+
+
+class _Ratio(float):
+    """It was written as a fraction, so it is no rounded decimal: 33/100 is not 1/3."""
+
+
+class _Percent(float):
+    """It was written with a percent sign that the question did not ask for: 12.5% is 12.5, and also 1/8."""
+
+
+class _WholePercent(int):
+    pass
+
+
+_PERCENTS = (_Percent, _WholePercent)
 
 
 class Math(Gsm8k):
@@ -72,7 +91,7 @@ class Math(Gsm8k):
             raise InputError(f"its answer {cell!r} is ambiguous: write {several!r} for two numbers, or {one!r} for one")
         if (value := gold_value(cell, problem.question)) is None:
             raise InputError(f"no answer can be read from {str(cell)[:60]!r}")
-        return as_json(value) if isinstance(value, Fraction) else value
+        return _as_written(value, str(cell), problem.question) if isinstance(value, Fraction) else value
 
     def steps(self, problem: Problem, draft: str) -> list[str]:
         if is_program(draft):
@@ -85,11 +104,17 @@ class Math(Gsm8k):
         if is_program(draft):
             return _EQUATIONS.answer(problem, draft)
         value = final_value(draft, problem.question)
-        return as_json(value) if isinstance(value, Fraction) else value
+        return _as_written(value, draft, problem.question) if isinstance(value, Fraction) else value
 
     def same_answer(self, first: Answer, second: Answer) -> bool:
         if isinstance(first, str) or isinstance(second, str):
             return same_expression(_latex(first), _latex(second))
+        if isinstance(first, _PERCENTS) != isinstance(second, _PERCENTS):
+            percent, plain = (first, second) if isinstance(first, _PERCENTS) else (second, first)
+            if self.same_answer(float(Fraction(str(percent)) / 100), plain):
+                return True
+        if isinstance(first, _Ratio) or isinstance(second, _Ratio):
+            return math.isclose(first, second)
         # A decimal stands for a fraction only if that is the simpler: 0.33 for 1/3, but not 1/4 for 20/81.
         simpler, other = sorted(map(_fraction, (first, second)), key=lambda value: value.denominator)
         is_rounded_fraction = simpler != other and 10**8 % simpler.denominator == 0 and other.denominator <= _SIMPLE
@@ -104,6 +129,18 @@ class Math(Gsm8k):
     def _needs_answer(self, problem: Problem, draft: str) -> bool:
         """A proof or an explanation has no answer to read, and is none the worse."""
         return not draft.strip() or bool(ASKS_NUMBER.search(problem.question))
+
+
+def _as_written(value: Fraction, text: str, question: str) -> int | float:
+    """A plain number wherever it is stored or shown, which remembers how the end of its text wrote it."""
+    number, ending = as_json(value), text[-_ENDING:]
+    is_percent = "%" in ending and re.search(rf"(?<![\d.]){re.escape(str(number))}\}}? ?\\?%", ending)
+    if is_percent and not _ASKS_PERCENT.search(question):
+        return _WholePercent(number) if value.denominator == 1 else _Percent(number)
+    is_short_decimal = value.denominator != 1 and 10**8 % value.denominator == 0
+    if is_short_decimal and ("/" in ending or "frac" in ending) and str(abs(number)).lstrip("0") not in ending:
+        return _Ratio(number)
+    return number
 
 
 def _fraction(number: float) -> Fraction:

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -125,6 +126,26 @@ def test_it_reads_the_files_of_word_problems_and_competitions(row):
 )
 def test_a_decimal_stands_only_for_a_simpler_fraction(first, second, same):
     assert TASK.same_answer(first, second) is TASK.same_answer(second, first) is same
+
+
+@pytest.mark.parametrize(
+    ("question", "gold", "answer", "right"),
+    [
+        ("What is the chance?", r"\frac{1}{2}", r"50\%", True),
+        ("What is the chance?", "12.5%", "0.125", True),
+        ("What is the chance?", "50", r"50\%", True),
+        ("What is the chance?", "0.5", "50", False),
+        ("What percentage is that?", "0.5", r"50\%", False),
+        ("What is the chance?", "1/3", r"\frac{33}{100}", False),
+        ("What is the chance?", "33/100", r"\frac{1}{3}", False),
+        ("What is the chance?", "33/100", "0.33", True),
+        ("What is the chance?", "1/3", r"\frac{1}{3} \approx 0.33", True),
+    ],
+)
+def test_how_a_number_is_written_says_what_it_may_stand_for(question, gold, answer, right):
+    example, draft = TASK.read(0, {"question": question, "answer": gold}), rf"It is $\boxed{{{answer}}}$."
+    assert TASK.score(example, draft)["correct"] == right
+    assert json.loads(json.dumps(found := TASK.answer(example.problem, draft))) == found
 
 
 def test_the_question_says_what_a_comma_in_gold_means():

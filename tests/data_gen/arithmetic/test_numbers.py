@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from data_gen.arithmetic.numbers import exact, find_numbers, parse_number, same_number
+from data_gen.arithmetic.numbers import WORDS, exact, find_numbers, parse_number, same_number
 
 
 @pytest.mark.parametrize(
@@ -58,3 +58,7 @@ def test_exact_text_reads_back():
     for _ in range(500):
         value = F(rng.randint(-(10**6), 10**6), rng.choice([1, 2, 3, 7, 8, 100, 625]))
         assert parse_number(exact(value)) == value
+
+
+def test_every_number_word_is_read():
+    assert [parse_number(word) for word in WORDS] == list(WORDS.values())
