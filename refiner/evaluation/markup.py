@@ -32,6 +32,9 @@ _SPANS = re.compile(
 _HELD = re.compile("\x02(\\d+)\x03")
 """Stands for a span while Markdown is read. `plain` leaves no such character in the text."""
 
+_ONE_SENTENCE = re.compile(r"[A-Za-z\x02][^\n`|\\*]*")
+"""Most steps are, once their formulas are held, and Markdown would take long to find nothing in them."""
+
 _MACRO = re.compile(r"\\(?:def|newcommand|newenvironment)")
 """A few of them expand to gigabytes."""
 _ALIGNED = re.compile(r"(\\(?:begin|end))\{(?:align|aligned|eqnarray|gather|gathered|equation)\*?\}")
@@ -57,7 +60,8 @@ def render(text: str) -> str | None:
             held.append((kind != "sign" and _formula(span[kind], kind.rstrip("1234"))) or html.escape(span[0]))
         return f"\x02{len(held) - 1}\x03"
 
-    marked_up = _markdown().render(_SPANS.sub(hold, plain(text)))
+    rest = _SPANS.sub(hold, plain(text))
+    marked_up = f"<p>{html.escape(rest.strip())}</p>" if _ONE_SENTENCE.fullmatch(rest) else _markdown().render(rest)
     rendered = _HELD.sub(lambda place: held[int(place[1])], marked_up).strip()
     return None if html.unescape(rendered) == f"<p>{plain(text).strip()}</p>" else rendered
 
