@@ -56,14 +56,11 @@ def turn_views(trace: Trace) -> list[dict[str, Any]]:
         steps = [plain(str(step)) for step in turn.steps or turn.text.splitlines()]
         revision = index and not (turn.resampled or turn.escalated)
         marked = mark_changes(before if revision else steps, steps)
-        name = "Stronger model" if turn.escalated else "New sample" if turn.resampled else "Revision"
+        name = "stronger model" if turn.escalated else "new sample" if turn.resampled else "revision"
+        name = f"Attempt {index + 1}: {name}" if index else "Chosen sample" if turn.samples else "Draft"
         views.append(
             {
-                "name": f"Attempt {index + 1}: {name.lower()}"
-                if index
-                else "Chosen sample"
-                if turn.samples
-                else "Draft",
+                "name": name + (f", from step {turn.kept_steps + 1}" if turn.kept_steps else ""),
                 "steps": [{"pieces": pieces, "html": render(step)} for step, pieces in zip(steps, marked, strict=True)],
                 "text": plain(turn.text),
                 "thinking": turn.reasoning and text_view(turn.reasoning),
