@@ -80,7 +80,7 @@ def labelled_together(task: Task, example: Example, drafts: Sequence[str], sourc
     rows = [labelled(task, example, draft, source) for draft in drafts]
     if example.steps or not any(row.wrong for row in rows):
         return rows
-    solved = [found for row in rows if not row.wrong and (found := _as_solution(task, row))]
+    solved = [found for row in rows if not row.wrong and (found := as_solution(task, row))]
 
     def compared(row: LabelledDraft) -> LabelledDraft:
         words = set(row.draft.split())
@@ -88,10 +88,10 @@ def labelled_together(task: Task, example: Example, drafts: Sequence[str], sourc
         flaws = max((task.diagnose(right, row.draft) for right in nearest_first), key=_first_step)
         return row if flaws == task.diagnose(example, row.draft) else replace(row, flaws=tuple(flaws))
 
-    return [compared(row) if row.wrong and solved and _as_solution(task, row) else row for row in rows]
+    return [compared(row) if row.wrong and solved and as_solution(task, row) else row for row in rows]
 
 
-def _as_solution(task: Task, row: LabelledDraft) -> Example | None:
+def as_solution(task: Task, row: LabelledDraft) -> Example | None:
     """The draft as a solved problem, if it shows working that leads to its own answer."""
     problem, answer = row.problem, row.turn.answer
     with suppress(InputError):

@@ -127,6 +127,8 @@ def _threshold(planner: Planner, false_positive_rate: float) -> Figures:
     judged = (samples.answers >= 0) & ~samples.stronger & ~np.isnan(p_wrong)
     wrong, p_wrong = samples.wrong[judged], p_wrong[judged]
     threshold = float(np.quantile(p_wrong[~wrong], 1 - false_positive_rate)) if 0 < wrong.sum() < len(wrong) else 0.5
+    least_caught = p_wrong[wrong & (p_wrong > threshold)].min(initial=0.5)
+    threshold = float(p_wrong[p_wrong < least_caught].max(initial=threshold))  # Rejecting these would catch no more.
     found = rates(wrong, p_wrong > threshold)
     return {"threshold": threshold, "wrong_caught": found["recall"], "right_sent_back": found["false_alarm_rate"]}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from refiner.models.examples import RIGHT, WRONG, TrainingExample
-from refiner.records.critic_data import LabelledDraft, labelled_together, perturbed
+from refiner.records.critic_data import LabelledDraft, as_solution, labelled_together, perturbed
 from refiner.runs import Run
 from refiner.scorers.reader import reader_prompts
 from refiner.tasks.base import Task
@@ -71,9 +71,7 @@ def _pair(task: Task, drafts: Sequence[LabelledDraft], by_rule: bool, rng: Rando
             wrong = inferred[1] if inferred[1].wrong else wrong
         elif not wrong and by_rule and rng.random() < (1 if right.source == "gold" else _RULE_MADE):
             with suppress(InputError, NotImplementedError):
-                row = {"question": right.problem.question, "steps": right.draft.splitlines(), "answer": answer}
-                solved = task.read(right.problem.id, row)
-                wrong = None if task.defect(solved) else next(perturbed(task, solved, rng), None)
+                wrong = next(perturbed(task, solved, rng), None) if (solved := as_solution(task, right)) else None
     yield from filter(None, [wrong])
 
 

@@ -23,6 +23,8 @@ class Scores:
     calls: Array
     """Those that were paid for."""
     dollars: Array
+    hidden: Array | None = None
+    """The built-in network's last layers, to adapt it by."""
 
 
 @dataclass(frozen=True)

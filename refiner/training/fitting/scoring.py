@@ -73,7 +73,7 @@ def _scores(name: str, scorer: Scorer, drafts: Sequence[LabelledDraft]) -> Score
     traces, critic = [draft.trace() for draft in drafts], CalibratedCritic([scorer])
     rows, size = [row for row, d in enumerate(drafts) if d.turn.answer is not None], scorer.batch_size or BATCH
     features: dict[str, np.ndarray] = {}
-    proven, reasons = np.zeros(len(drafts), bool), Counter[str]()
+    proven, reasons, hidden = np.zeros(len(drafts), bool), Counter[str](), None
     with progress(f"scoring with {name}") as bar:
         for start in range(0, len(rows), size):
             batch = rows[start : start + size]
@@ -83,6 +83,9 @@ def _scores(name: str, scorer: Scorer, drafts: Sequence[LabelledDraft]) -> Score
                 for feature, value in found.features.items():
                     features[feature][row] = value
                 proven[row] = bool(found.proofs)
+                if verified := getattr(found, "verified", None):
+                    hidden = np.zeros((len(drafts), len(verified.hidden)), np.float32) if hidden is None else hidden
+                    hidden[row] = verified.hidden
                 reasons.update([found.abstained] * (not found.features))
             bar.update(start + len(batch), len(rows))
     if reasons and name not in READY:
@@ -94,5 +97,5 @@ def _scores(name: str, scorer: Scorer, drafts: Sequence[LabelledDraft]) -> Score
         log.warning("%s has no score for %d of the %d drafts. %s", name, reasons.total(), len(rows), why)
     calls = np.array([trace.cost.paid_critic_calls for trace in traces])
     dollars = np.array([trace.cost.dollars if trace.cost.paid_critic_calls else 0 for trace in traces], float)
-    scores = Scores(dict(sorted(features.items())), scorer.weights, proven, calls, dollars)
+    scores = Scores(dict(sorted(features.items())), scorer.weights, proven, calls, dollars, hidden)
     return scores if features or name == "checks" else None

@@ -83,7 +83,7 @@ def calibrate(
 ) -> tuple[FitReport, Network | None]:
     network = None
     if "builtin" in samples.scores and isinstance(builtin := scorers["builtin"], BuiltinScorer):
-        samples, network = adapt(builtin, drafts, samples)
+        samples, network = adapt(builtin, samples)
     planner = Planner(samples, limits, untested)
     plan, lengths = planner.plan(ALL), np.array([log_length(draft.turn) for draft in drafts])
     network = network if "builtin" in plan.blend.scorers else None

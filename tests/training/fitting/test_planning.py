@@ -101,7 +101,7 @@ def test_the_hidden_layer_counts_only_where_it_knows_more(signal):
     rng = np.random.default_rng(0)
     table = np.column_stack([np.ones(1500), rng.normal(size=(1500, 17))])
     wrong = rng.random(1500) < chances(0.7 * table[:, 1] + signal * table[:, 2] - 2)
-    weights = corrected(table[:1000], wrong[:1000], np.arange(1000))
+    weights, _ = corrected(table[:1000], wrong[:1000], np.arange(1000))
     gain = auroc(wrong[1000:], table[1000:] @ weights) - auroc(wrong[1000:], table[1000:, 1])
     assert gain > 0.1 if signal else np.abs(weights[2:]).max() < 0.05
 
@@ -152,10 +152,17 @@ def test_samples_that_a_problem_lacks_still_cost_their_calls():
 
 
 def test_the_threshold_counts_no_abstention_as_a_rejection():
-    samples = made_up(100, 1, signal=3)
+    samples = made_up(100, 1, signal=1)
     feature = np.where(samples.problems % 3, np.nan, samples.scores["s"].features["s"])
     samples = replace(samples, scores={"s": replace(samples.scores["s"], features={"s": feature}, proven=feature > 99)})
     planner = Planner(samples, Limits(), ("s",))
     threshold = figures(planner, np.ones(len(feature)), 0.2)["recommended"]["threshold"]
     p_wrong = planner.plan(ALL).blend.p_wrong(samples)[~samples.wrong & ~samples.stronger & ~np.isnan(feature)]
     assert (p_wrong > threshold).mean() == pytest.approx(0.2, abs=0.1)
+
+
+def test_a_threshold_rejects_no_right_draft_for_nothing():
+    planner = Planner(made_up(100, 1, signal=12), Limits(), ("s",))
+    planner.samples.scores["s"].proven[:] = False
+    recommended = figures(planner, np.ones(200), 0.2)["recommended"]
+    assert (recommended["wrong_caught"], recommended["right_sent_back"]) == (1, 0)
