@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -52,15 +53,26 @@ class App:
             self._in_hand -= 1
 
     async def _answer(self, call: Call, send: Send) -> None:
-        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._threads)
-        reply = await in_thread(self.service.answer, call)
+        parts: asyncio.Queue[Any] = asyncio.Queue()
+        hand_over = partial(asyncio.get_running_loop().call_soon_threadsafe, parts.put_nowait)
+        work = self._threads.submit(self._work, call, hand_over)
+        reply = await parts.get()
         if reply.stream is None:
             return await _send_whole(reply, send)
-        with closing(reply.stream):
-            await _send_head(reply.status, reply.headers, send)
-            while not call.is_gone() and (piece := await in_thread(next, reply.stream, None)) is not None:
-                await send({"type": "http.response.body", "body": piece, "more_body": True})
+        work.add_done_callback(hand_over)
+        await _send_head(reply.status, reply.headers, send)
+        while (piece := await parts.get()) is not work:
+            await send({"type": "http.response.body", "body": piece, "more_body": True})
+        work.result()
         return await send({"type": "http.response.body"})
+
+    def _work(self, call: Call, hand_over: Callable[[Reply | bytes], object]) -> None:
+        """In a thread: the reply, and then the pieces of its stream, each as soon as it comes."""
+        hand_over(reply := self.service.answer(call))
+        if reply.stream:
+            with closing(reply.stream):
+                for piece in takewhile(lambda _: not call.is_gone(), reply.stream):
+                    hand_over(piece)
 
     def _admit(self, headers: Mapping[str, str]) -> None:
         limits = self.limits

@@ -4,6 +4,7 @@ import errno
 import gc
 import logging
 import os
+import re
 import signal
 import socket
 import sys
@@ -13,6 +14,7 @@ from urllib.parse import urlsplit
 
 import uvicorn
 from threadpoolctl import threadpool_limits
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from refiner.models import Endpoint
 from refiner.serve.app import App, Limits, is_loopback
@@ -21,8 +23,33 @@ from refiner.types import InputError
 
 _BACKLOG = 2048
 """Connections that may wait, so that a burst gets its 429s and no timeouts."""
+_MAX_HEADERS = 65_536
+_UPGRADE = re.compile(rb"\r\nupgrade:[^\r]*", re.IGNORECASE)
 
 log = logging.getLogger("refiner")
+
+
+class _Http(HttpToolsProtocol):
+    """uvicorn's fast parser takes headers of any size, and loses the body of a request that offers HTTP/2."""
+
+    _between_requests, _since_a_body = True, 0
+
+    def data_received(self, data: bytes) -> None:
+        if self._between_requests:
+            head, end, body = data.partition(b"\r\n\r\n")
+            data, self._between_requests = _UPGRADE.sub(b"", head) + end + body, False
+        self._since_a_body += len(data)
+        super().data_received(data)
+        if self._since_a_body > _MAX_HEADERS and not self.transport.is_closing():
+            self.send_400_response(f"This server takes headers of up to {_MAX_HEADERS:,} bytes.")
+
+    def on_body(self, body: bytes) -> None:
+        self._between_requests, self._since_a_body = False, 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._between_requests, self._since_a_body = True, 0
+        super().on_message_complete()
 
 
 class _Server(uvicorn.Server):
@@ -51,7 +78,7 @@ def make_server(service: Service, listener: socket.socket, limits: Limits) -> uv
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         App(service, limits),
-        http="h11",  # httptools takes headers of any size, and loses the body of a request that offers HTTP/2.
+        http=_Http,
         ws="none",
         lifespan="off",
         backlog=_BACKLOG,

@@ -2,9 +2,11 @@
 
 import json
 import logging
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.client import HTTPConnection
 
 import openai
@@ -49,8 +51,16 @@ def test_a_body_that_is_no_json_object(serve):
 
 def test_a_request_that_offers_http_2_as_javas_client_does_is_answered(serve):
     offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
-    status, reply = post(serve(), json.dumps({"messages": [user("Hello")]}), **offer)
-    assert (status, "re: Hello" in reply) == (200, True)
+    with closing(HTTPConnection("127.0.0.1", serve().base_url.port, timeout=30)) as connection:
+        for _ in range(2):
+            connection.request("POST", "/v1/chat/completions", json.dumps({"messages": [user("Hello")]}), offer)
+            assert b"re: Hello" in connection.getresponse().read()
+
+
+def test_headers_that_never_end_are_refused(serve):
+    with socket.create_connection(("127.0.0.1", serve().base_url.port), timeout=30) as client:
+        client.sendall(b"GET /v1/models HTTP/1.1\r\nX-Long: ".ljust(65_537, b"a"))
+        assert client.recv(1000).endswith(b"headers of up to 65,536 bytes.")
 
 
 def test_half_of_an_emoji_passes_through_and_is_not_scored(serve, mock):
