@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -89,9 +90,7 @@ def read_problems(
     task: Task, source: str | Path, columns: Columns = None, absent: Absent | None = None
 ) -> Iterator[Problem]:
     """For inference: gold is not read."""
-    rows = list(_distinct(task, task_rows(task, source, columns, absent), gold=False))
-    if task.name == DEFAULT_TASK and any(key in row.values for row, _ in rows for key in OPTION_COLUMNS):
-        log.warning("%s has options, which the task %s does not read. Did you mean --task choice?", source, task.name)
+    rows = _distinct(task, task_rows(task, source, columns, absent), gold=False)
     return (_problem(task, id, row) for row, id in rows)
 
 
@@ -243,6 +242,11 @@ def _distinct(task: Task, rows: Iterable[Row], gold: bool = True) -> Iterable[tu
             raise InputError(f"{row.where}: the id {id!r} is also that of row {first.number}{cause}")
         if row.values.get("steps") != first.values.get("steps"):  # They are the samples' own, and not gold.
             first.values.pop("steps", None)
+    listing = (row for row, _ in seen.values() if task.name == DEFAULT_TASK and row.values.keys() & OPTION_COLUMNS)
+    for row in islice(listing, 1):
+        log.warning(
+            "%s has options, which the task %s does not read. Did you mean --task choice?", row.where, task.name
+        )
     return seen.values()
 
 

@@ -60,7 +60,7 @@ class FitReport:
         if not self.plan.blend.scorers:
             useful = any(scorer["beyond_chance"] for scorer in figures["scorers"])
             baseline = "a plain vote at the same cost" if useful else "chance"
-            return f"The scorers did no better than {baseline}, so no critic beats length. The plan is a plain vote."
+            return f"The scorers did no better than {baseline}, so no critic beats length, and the plan has none."
         if gain is None or figures["wrong"] - figures["unanswered"] < FEWEST_WRONG:
             return "There are too few wrong drafts to tell whether the critic beats length: it is only calibrated."
         verdict = "beats" if gain.low > 0 else "does not beat"
