@@ -288,6 +288,7 @@ def test_the_command_to_use_a_plan_repeats_what_the_plan_does_not_hold(cli, tmp_
     assert """--max-tokens 99 --param 'effort="low"'""" in result.err
 
 
-def test_options_that_the_task_does_not_read_are_pointed_out(cli, file, tmp_path):
-    solved = file({"question": "Which?", "options": ["this", "that"], "answer": 1, "completion": "The answer is 1."})
+def test_options_that_the_task_does_not_read_are_pointed_out(cli, tmp_path):
+    row = {"question": "Which?", "options": ["this", "that"], "answer": 1, "completion": "The answer is 1."}
+    solved = write(tmp_path / "solved.jsonl", [row])
     assert "Did you mean --task choice?" in cli("fit", "--drafts", solved, "--dry-run", "--out", tmp_path / "run").err
