@@ -22,7 +22,8 @@ def show_trace(task: Task, trace: Trace) -> None:
 
     say(trace.problem.question, "bold")
     for number, turn in enumerate(trace.turns):
-        say(f"\n{_name(trace, number).removeprefix('the ').capitalize()}", "cyan")
+        restart = f", from step {turn.kept_steps + 1}" if turn.kept_steps else ""
+        say(f"\n{_name(trace, number).removeprefix('the ').capitalize()}{restart}", "cyan")
         for line, style in _turn_lines(task, trace.problem, turn):
             say(f"  {line}", style)
     for note in [*trace.notes, *filter(None, [trace.error])]:

@@ -33,14 +33,13 @@ class Batcher(Generic[Item, Result]):
 
     def _drain(self) -> None:
         while self._waiting:
-            taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), BATCH))]
-            batch = [(item, future) for item, future in taken if future.set_running_or_notify_cancel()]
+            batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), BATCH))]
             for (_, future), result in zip(batch, self._each([item for item, _ in batch]), strict=True):
                 future.set_result(result)
 
     def _each(self, items: list[Item]) -> Sequence[Result | Exception]:
         """A batch that fails is tried an item at a time, so that one caller's fault costs the others nothing."""
         try:
-            return self._work(items) if items else []
+            return self._work(items)
         except Exception as error:
             return [error] if len(items) == 1 else [result for item in items for result in self._each([item])]

@@ -49,11 +49,11 @@ class Exchange(Caller):
     def complete(self, model: Model, requests: Sequence[Request]) -> list[Completion | Exception]:
         upstream = self.upstreams[id(model)]
         if not self.calls and model is self.refiner.model:
-            first = self._first_draft(upstream, requests[0])
-            return [first] * len(requests) if self.failure else [first, *self.complete(model, requests[1:])]
+            first, rest = self._first_draft(upstream, requests[0]), requests[1:]
+            return [first, *self.complete(model, rest)] if rest and not self.failure else [first] * len(requests)
         bodies = [self._body(upstream, request, self.calls + index) for index, request in enumerate(requests)]
         self.calls += len(requests)
-        with ThreadPoolExecutor(len(requests) or 1) as pool:
+        with ThreadPoolExecutor(len(requests)) as pool:
             results = list((pool.map if len(requests) > 1 else map)(partial(self._ask, upstream), requests, bodies))
         for (said, reply), body in zip(results, bodies, strict=True):
             self._keep(upstream, said, reply, body)

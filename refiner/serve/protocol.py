@@ -114,11 +114,6 @@ def parse(data: bytes, shape: type[BaseModel]) -> Json:
     return body
 
 
-def no_such_route(call: Call) -> ApiError:
-    routes = "POST /v1/chat/completions, POST /v1/score and GET /v1/models"
-    return ApiError(404, f"With no endpoint behind it, this server answers {routes}, not {call.method} {call.path}.")
-
-
 def json_reply(record: Json, headers: Mapping[str, str] | None = None, status: int = 200) -> Reply:
     return Reply(status, {**(headers or {}), "content-type": "application/json"}, json.dumps(record).encode())
 

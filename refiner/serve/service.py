@@ -64,9 +64,10 @@ class Service:
                 return protocol.json_reply(self._listed)
             case _, path if path.startswith("/v1/models/"):
                 raise ApiError(404, f"This server has only the model {self.name}.", "model_not_found")
-        if self._upstream is None:
-            raise protocol.no_such_route(call)
-        return self._upstream.forward(call)
+        if isinstance(self._upstream, Remote):
+            return self._upstream.forward(call)
+        routes = "POST /v1/chat/completions, POST /v1/score and GET /v1/models"
+        raise ApiError(404, f"With no endpoint behind it, this server answers {routes}, not {call.method} {call.path}.")
 
     def _scored(self, body: Json) -> Json:
         for name, limit in (("question", MAX_QUESTION), ("draft", MAX_DRAFT)):

@@ -171,9 +171,6 @@ class Local:
         choice, tokens = protocol.choice(said.text, said.cut_off), protocol.usage(said.input_tokens, said.output_tokens)
         return said, protocol.json_reply(protocol.completion(protocol.new_id(), self.name, [choice], tokens))
 
-    def forward(self, call: Call) -> Reply:
-        raise protocol.no_such_route(call)
-
 
 Upstream = Remote | Local
 

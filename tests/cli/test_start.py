@@ -8,7 +8,8 @@ import pytest
 from refiner.cli import COMMANDS
 
 HEAVY = {"torch", "transformers", "datasets", "sklearn", "scipy", "sympy", "pandas", "pyarrow", "huggingface_hub"}
-HEAVY |= {"urllib3", "uvicorn", "fastapi", "asyncio", "jinja2", "genai_prices", "ruamel.yaml"}
+HEAVY |= {"urllib3", "uvicorn", "fastapi", "asyncio", "jinja2", "genai_prices", "ruamel.yaml", "rich"}
+HEAVY |= {"data_gen.equations.stories"}
 HEAVY |= {f"refiner.{use}" for use in ("training", "evaluation", "review", "serve", "publish", "paper")}
 
 
@@ -29,4 +30,4 @@ def test_a_review_of_one_draft_imports_nothing_heavy():
 def test_the_help_and_the_version_import_no_command(flag, words):
     said, modules = imports(flag)
     assert set(words) <= set(said.rstrip().rpartition("\n")[0].split())
-    assert not modules & {*HEAVY, "numpy", "pydantic", "refiner.models", "refiner.tasks"}
+    assert not modules & {*HEAVY - {"rich"}, "numpy", "pydantic", "refiner.models", "refiner.tasks"}
