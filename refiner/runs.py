@@ -88,11 +88,11 @@ class Run:
     def finished(self) -> list[Stage]:
         return [stage for stage, part in MAKES.items() if self.has(part)]
 
-    def generator(self, task: Task) -> "TrainedGenerator":
+    def generator(self, task: Task, part: str | None = None) -> "TrainedGenerator":
         """After interaction training if that has run, else after the warm-up."""
         from refiner.generators.trained import TrainedGenerator
 
-        model = self._model("generator" if self.has("generator") else "warmup")
+        model = self._model(part or ("generator" if self.has("generator") else "warmup"))
         return TrainedGenerator(task, model, self.config.draft_in, self.config.beams)
 
     def plan(self) -> Plan | None:
