@@ -39,9 +39,12 @@ _MAY_TURN = re.compile(
     r"(?:ser|SER|uman|HUMAN|Q|UESTION|uestion|roblem|ROBLEM|Example|Exercise|Input|Instruction|Student)(?: ?\d|[]:\n*])"
     r"|<[|/e]|\[INST"
 )
-_PLAIN_MARKERS = (". The answer is", "\nThe answer is", "\nAnswer:", "\nA:", "\n####")
-_PLAIN_NUMBER = re.compile(r"\$?(-?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,9})?)\.?")
-_OUTRANKS = ("answer", "\\box", "fbox", "_box", "####", '"', "':", "' :", "<s", "<o", "<r", "```", "illion")
+_PLAIN = r"-?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d{1,9})?"
+_PLAIN_ENDING = re.compile(
+    rf"(?:\. The answer is|\n(?:The answer is|Answer:|A:|####)) \$?(?P<marked>{_PLAIN})(?: [a-z]{{3,20}}s)?\.?\Z"
+    rf"|\\boxed\{{(?P<boxed>{_PLAIN})\}}[\s\\)\]$*]*(?: (?!answer|final|\w*illion)[a-z]+)*\.?\Z"
+)
+_OUTRANKS = ("\\box", "fbox", "_box", "####", '"', "':", "' :", "<s", "<o", "<r", "```", "~~", "illion")
 """Signs of a marker that may be better than a plain one at the end, or may change its meaning."""
 _WORKING = re.compile(r"\d[^\n=]{0,20}[-+*/x×÷][^\n=]{1,40}=")
 _EARLIER = r"(?:previous|earlier|original|initial|first|old|prior|last|former|wrong|incorrect|proposed|student's)"
@@ -120,13 +123,18 @@ def _is_new(turn: re.Match[str], before: str, question: str) -> bool:
     return answered or bool(new and (_WORKING.search(before) or not known >= new))
 
 
+@lru_cache(maxsize=2)
 def plainly_stated(reply: str) -> Fraction | None:
-    """The number of a reply that ends as most do, in a marker and a bare number, and marks nothing else."""
-    head, _, last = reply.rpartition(" ")
-    if head.endswith(_PLAIN_MARKERS) and (number := _PLAIN_NUMBER.fullmatch(last)):
-        marker = next(marker for marker in _PLAIN_MARKERS if head.endswith(marker))
-        return None if has_any(head.removesuffix(marker).lower(), _OUTRANKS) else parse_number(number[1])
-    return None
+    """The number of a reply that ends as most do, in a bare number that is marked or boxed, and marks no other."""
+    if not (ending := _PLAIN_ENDING.search(reply, max(len(reply) - 120, 0))):
+        return None
+    before = reply[: ending.start()].lower()
+    if has_any(before, _OUTRANKS) or has_any(before, ["answer"] if ending["marked"] else ["<a", "<f", "[answer"]):
+        return None
+    sentence = before[-REACH:].rpartition("\n")[2].rpartition(". ")[2]
+    if ending["boxed"] and _NO_ANSWER.search(sentence + lower(ending[0])):
+        return None
+    return parse_number(ending["marked"] or ending["boxed"])
 
 
 @lru_cache(maxsize=8)

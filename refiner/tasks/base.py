@@ -7,7 +7,6 @@ from data_gen.flaws import UNREADABLE, Feedback, Flaw
 from data_gen.sampler import Rule
 from refiner.files import Published
 from refiner.reading import split_thinking
-from refiner.reading.spans import find_starts
 from refiner.types import Answer, Draft, Example, Id, InputError, Problem, Turn
 
 NotationName = Literal["compact", "paper"]
@@ -122,6 +121,8 @@ class Task:
 
         Empty where the steps are not pieces of the draft.
         """
+        from refiner.reading.spans import find_starts  # Its patterns would slow the start of every command.
+
         return find_starts(draft, self.steps(problem, draft))
 
     def defect(self, example: Example) -> str | None:
