@@ -292,4 +292,7 @@ class Traits:
 
     @classmethod
     def of(cls, part: object) -> Self:
-        return cls(**{name: getattr(part, name, default) for name, default in vars(cls()).items()})
+        return cls(**{name: getattr(part, name, default) for name, default in _NO_TRAITS.items()})
+
+
+_NO_TRAITS = vars(Traits())

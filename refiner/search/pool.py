@@ -125,7 +125,7 @@ class Pool:
         return accepted and not Traits.of(self.critic).only_refutes
 
     def agree(self, first: Answer | None, second: Answer | None) -> bool:
-        return first is not None and second is not None and self.task.same_answer(first, second)
+        return first is not None and second is not None and (first == second or self.task.same_answer(first, second))
 
     def line(self) -> list[Turn]:
         """The latest independent draft and its revisions."""

@@ -17,15 +17,16 @@ class Revise:
 
     def is_wanted(self, pool: Pool) -> bool:
         """Until a draft passes, or two independent ones agree. A later sample must also outweigh its rivals."""
-        last, (leader, rival, *_) = pool.trace.turns[-1], [*pool.ranked(), None, None]
-        if last.feedback is None:
+        last = pool.trace.turns[-1]
+        if last.feedback is None or not (last.feedback.rejects or last.resampled):
             return False
+        leader, rival, *_ = [*pool.ranked(), None, None]
         if self._resamples(pool, doubt=True) and leader and leader.backers > 1:
             return False
         if self.how == "auto" and last.samples and pool.generator and self._resamples(pool, _is_doubt(last)):
             return False  # Its samples are what a doubt would draw.
-        if last.feedback.rejects or not last.resampled:
-            return last.feedback.rejects
+        if last.feedback.rejects:
+            return True
         if leader is None or rival is None or rival.backers == 0:
             return False
         return not pool.is_vouched_for(leader) or 1 - leader.p_wrong < _MARGIN * (1 - rival.p_wrong)
