@@ -31,8 +31,6 @@ COMMANDS = {
 }
 _HOMES = {"eval": ("evaluate", "evaluate"), "export": ("publish", "export"), "push": ("publish", "push")}
 """The module and the function of a command, where they do not have its name."""
-_ALLOCATIONS_A_COLLECTION = 50_000
-"""At Python's 700, the collector keeps walking over the modules being imported, and a server's requests in hand."""
 
 
 def make_app(usable: Collection[str] = COMMANDS) -> typer.Typer:
@@ -46,6 +44,17 @@ def make_app(usable: Collection[str] = COMMANDS) -> typer.Typer:
     )
     for name, help in COMMANDS.items():
         app.command(name, help=help)(_load(name) if name in usable else lambda: None)
+    return app
+
+
+def _as_a_program() -> typer.Typer:
+    """Modules last as long as the process, so the collector need not walk over them, now or at its end."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # It would look through every installed package.
+    gc.disable()
+    app = make_app(sys.argv)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
     return app
 
 
@@ -85,11 +94,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log = logging.getLogger("refiner")
     log.handlers = [_ToStderr()]
     log.setLevel(logging.INFO if is_main() else logging.ERROR)
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
-    atexit.register(gc.freeze)  # Nothing is gained by taking the modules apart.
-    named = [word for word in (sys.argv[1:] if arguments is None else arguments) if word in COMMANDS]
     try:
-        make_app(named[:1])(arguments, prog_name="refiner")
+        app = _as_a_program() if arguments is None else make_app(arguments)
+        app(arguments, prog_name="refiner")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:

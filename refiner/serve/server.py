@@ -23,6 +23,8 @@ from refiner.types import InputError
 
 _BACKLOG = 2048
 """Connections that may wait, so that a burst gets its 429s and no timeouts."""
+_ALLOCATIONS_A_COLLECTION = 20_000
+"""At Python's 700, the collector keeps walking over the requests in hand."""
 _MAX_HEADERS = 65_536
 _UPGRADE = re.compile(rb"\r\nupgrade:[^\r]*", re.IGNORECASE)
 
@@ -109,3 +111,4 @@ def _spare_the_cpu() -> None:
     if "torch" not in sys.modules:
         threadpool_limits(1, "blas")  # The built-in critic's matrices are small, and idle BLAS threads spin.
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
