@@ -17,14 +17,13 @@ from data_gen.equations.trees import post_order, to_program, to_tree
 from data_gen.flaws import UNREADABLE, Flaw
 from refiner.reading.prose import lift
 from refiner.reading.slips import find_slips
-from refiner.reading.steps import plain_working, split_working
+from refiner.reading.steps import is_program, plain_working, split_working
 
 # Text that fails to parse and looks like this is a broken program, not prose with an answer somewhere in it.
 _CODE = re.compile(
     r"\A\s*#\d+\s*:\s*\w+\s*\(|\A[\d ,.()^*/+-]*\Z|\bnumber\d|__\w+__|[a-z_]\.[a-z_]+\(|^(?:import|def) ", re.MULTILINE
 )
 _DRESSING = re.compile(r"```\w*|\A\s*\*\*|(?:\*\*|\.)\s*\Z")
-_PROGRAM = re.compile(r"\s*#0 ?: ?\w+ ?\(|[^a-z]{0,80}(?:[a-z_]+ ?\( ?)?number\d")
 _STATED = re.compile(r"\banswer(?: is|:)", re.IGNORECASE)
 
 
@@ -118,11 +117,6 @@ def check(question: str, draft: str) -> list[Flaw]:
         odd = (i for i, v in enumerate(solution.values) if (v < 0 if kind == "negative" else v.denominator != 1))
         return [Flaw("implausible_value", next(odd, None), "negative" if kind == "negative" else "not whole")]
     return []
-
-
-def is_program(draft: str) -> bool:
-    """Whether it is in a notation that names the problem's numbers, as the trained models' drafts are."""
-    return bool(_PROGRAM.match(draft))
 
 
 def kind_of_value(question: str, solution: Solution) -> str:

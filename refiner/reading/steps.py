@@ -30,10 +30,16 @@ _BLOCK = re.compile(
     r"```.{0,4000}?```|\$\$.{0,2000}?\$\$|\\\[.{0,2000}?\\\]|\\\(.{0,400}?\\\)|\\begin(\{\w+\*?\}).{0,4000}?\\end\1",
     re.DOTALL,
 )
+_PROGRAM = re.compile(r"\s*#0 ?: ?\w+ ?\(|[^a-z]{0,80}(?:[a-z_]+ ?\( ?)?number\d")
 _TABLE = re.compile(r"^\|.*(?:\n\|.*){0,200}", re.MULTILINE)
 _CELLS = re.compile(r"[^|=]{0,40}\d[^|=]{0,20}(?:[×*÷+]| [-−/x] |\\times)[^|=]{1,60}\|[ *$€£]*-?\d[^|=]{0,24}")
 _WORKING = re.compile("work|calc|comput|formula|expression|equation|math|operation|how", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans("×·÷−–—’‘“”≈€£⁄{}", "**/---''\"\"=$$/()", "\\`~")
+
+
+def is_program(draft: str) -> bool:
+    """Whether it is in a notation that names the problem's numbers, as the trained models' drafts are."""
+    return bool(_PROGRAM.match(draft))
 
 
 def split_cell(cell: str) -> list[str]:

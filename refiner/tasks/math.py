@@ -8,16 +8,16 @@ import math
 import re
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, ClassVar
+from functools import cache
+from typing import Any
 
 from data_gen.arithmetic.numbers import as_json, exact
 from refiner.files import Published
-from refiner.reading.equations import is_program
 from refiner.reading.expressions import ASKS_NUMBER, final_value, gold_value, is_ambiguous, is_typeset, same_expression
-from refiner.reading.steps import plain_working, split_paragraphs
+from refiner.reading.steps import is_program, plain_working, split_paragraphs
+from refiner.tasks.base import Task
 from refiner.tasks.gold import only_answer
 from refiner.tasks.gsm8k import Gsm8k
-from refiner.tasks.mwp import MathWordProblems
 from refiner.types import Answer, Example, Id, InputError, Problem
 
 _MATH500 = Published(
@@ -28,8 +28,6 @@ _MATH500 = Published(
 )
 _SIMPLE = 10**5
 """The largest denominator of a fraction that is known again from its float."""
-_EQUATIONS = MathWordProblems()
-"""Reads the files and the drafts that are in its notations."""
 _ASKS_PERCENT = re.compile(r"per ?cent|(?<![\d\\])(?<!\d )\\?%", re.IGNORECASE)
 _ENDING = 120
 
@@ -51,7 +49,6 @@ _PERCENTS = (_Percent, _WholePercent)
 
 class Math(Gsm8k):
     name = "math"
-    published: ClassVar[Mapping[str, Published]] = {"math500": _MATH500, **Gsm8k.published, **_EQUATIONS.published}
     instruction = "Solve the problem step by step. Write out every calculation. Put the final answer in \\boxed{}."
     shots = (
         (
@@ -65,12 +62,16 @@ class Math(Gsm8k):
         ),
     )
 
+    @property
+    def published(self) -> Mapping[str, Published]:  # type: ignore[override]
+        return {"math500": _MATH500, **Gsm8k.published, **_equations().published}
+
     def read(self, id: Id, row: Mapping[str, Any]) -> Example:
         """Gold is the `answer`, else what the `steps`, the `solution` or the `equation` come to."""
         problem, answer = self.read_question(id, row), only_answer(row.get("answer"))
         written = row.get("steps")
         if row.keys() & {"equation", "linear_formula"} or is_program(str(written)):
-            solved = _EQUATIONS.read(id, {key: value for key, value in row.items() if key != "answer"})
+            solved = _equations().read(id, {key: value for key, value in row.items() if key != "answer"})
             written = self.steps(problem, solved.steps) if solved.steps else None
             answer = solved.answer if answer is None else answer
         if written is None and "\\boxed" in (solution := str(row.get("solution", ""))):
@@ -83,7 +84,9 @@ class Math(Gsm8k):
         return super(Gsm8k, self).read(id, {key: value for key, value in gold.items() if value is not None})
 
     def read_question(self, id: Id, row: Mapping[str, Any]) -> Problem:
-        return _EQUATIONS.read_question(id, row) if row.keys() & {"body", "numbers"} else super().read_question(id, row)
+        return (
+            _equations().read_question(id, row) if row.keys() & {"body", "numbers"} else super().read_question(id, row)
+        )
 
     def read_answer(self, problem: Problem, cell: object) -> Answer:
         if is_ambiguous(cell, problem.question):
@@ -95,14 +98,14 @@ class Math(Gsm8k):
 
     def steps(self, problem: Problem, draft: str) -> list[str]:
         if is_program(draft):
-            return _EQUATIONS.steps(problem, draft)
+            return _equations().steps(problem, draft)
         if is_typeset(problem.question, draft):
             return split_paragraphs(plain_working(draft, problem.question))
         return super().steps(problem, draft)
 
     def answer(self, problem: Problem, draft: str) -> Answer | None:
         if is_program(draft):
-            return _EQUATIONS.answer(problem, draft)
+            return _equations().answer(problem, draft)
         value = final_value(draft, problem.question)
         return _as_written(value, draft, problem.question) if isinstance(value, Fraction) else value
 
@@ -129,6 +132,14 @@ class Math(Gsm8k):
     def _needs_answer(self, problem: Problem, draft: str) -> bool:
         """A proof or an explanation has no answer to read, and is none the worse."""
         return not draft.strip() or bool(ASKS_NUMBER.search(problem.question))
+
+
+@cache
+def _equations() -> Task:
+    """Reads the files and the drafts that are in its notations."""
+    from refiner.tasks.mwp import MathWordProblems  # Its many modules would slow the start of every command.
+
+    return MathWordProblems()
 
 
 def _as_written(value: Fraction, text: str, question: str) -> int | float:

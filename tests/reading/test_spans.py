@@ -20,6 +20,7 @@ SENTENCES = [
 MARKERS = ["", "- ", "{}. ", "Step {}: ", "  * "]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=6),
@@ -33,6 +34,7 @@ def test_each_step_begins_at_its_marker(sentences, marker, gap, name):
     assert load_task(name).step_starts(PROBLEM, "".join(lines)) == expected
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.sampled_from([*SENTENCES, "\n", " ", "|", "$$", "İ", "1.", "?", "#### 3"])).map("".join))
 def test_any_task_gives_a_start_for_each_step_in_order_or_none(text):

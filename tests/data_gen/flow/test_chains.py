@@ -16,6 +16,7 @@ GAPS = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.sampled_from(["", "So ", "Half of "]), st.lists(st.tuples(NUMBERS, GAPS), min_size=1, max_size=4), NUMBERS)
 def test_a_step_with_a_slip_is_never_plainly_right(opening, parts, last):
