@@ -57,37 +57,32 @@ class Connection:
         It is asked when the call's turn has come, and while a stream is gathered.
         """
         content, timeout = json.dumps(body).encode() if isinstance(body, dict) else body, timeout or self.timeout
-        call = _limited(self._transport.request(method, path, content, headers or {}, timeout), timeout, live, check)
+        call = self._transport.request(method, path, content, headers or {}, timeout)
+        call = self._limited(call, timeout, live, check)
         if self.budget and method == "POST":
             call = _billed(call, body if isinstance(body, dict) else parse_body(body or b""), self.budget)
-        pieces = self._in_turn(call)
-        reply: Reply = next(pieces)
+        reply: Reply = next(call)
         if live and _is_stream(reply):
-            reply.stream = pieces
+            reply.stream = call
         else:
-            reply.body = b"".join(pieces)
+            reply.body = b"".join(call)
         return reply
 
-    def _in_turn(self, call: _Call) -> _Call:
-        with self._slots:
-            yield from call
-
-
-def _limited(call: _Call, timeout: float, live: bool, check: Callable[[], object]) -> _Call:
-    """A live stream may take any time, if it is never silent."""
-    check()
-    deadline, size = time.monotonic() + timeout, 0
-    with closing(call):
-        streams = _is_stream(reply := next(call))
-        yield reply
-        for piece in call:
-            if (size := size + len(piece)) > MAX_REPLY_BYTES:
-                raise EndpointError(f"the reply is larger than {MAX_REPLY_BYTES:,} bytes")
-            if time.monotonic() > deadline and not (streams and live):
-                raise TimedOut.after(timeout)
-            yield piece
-            if streams and not live:
-                check()
+    def _limited(self, call: _Call, timeout: float, live: bool, check: Callable[[], object]) -> _Call:
+        """A live stream may take any time, if it is never silent."""
+        with self._slots, closing(call):
+            check()
+            deadline, size = time.monotonic() + timeout, 0
+            streams = _is_stream(reply := next(call))
+            yield reply
+            for piece in call:
+                if (size := size + len(piece)) > MAX_REPLY_BYTES:
+                    raise EndpointError(f"the reply is larger than {MAX_REPLY_BYTES:,} bytes")
+                if time.monotonic() > deadline and not (streams and live):
+                    raise TimedOut.after(timeout)
+                yield piece
+                if streams and not live:
+                    check()
 
 
 def _billed(call: _Call, asked: Json, budget: Budget) -> _Call:

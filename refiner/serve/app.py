@@ -54,7 +54,8 @@ class App:
 
     async def _answer(self, call: Call, send: Send) -> None:
         parts: asyncio.Queue[Any] = asyncio.Queue()
-        hand_over = partial(asyncio.get_running_loop().call_soon_threadsafe, parts.put_nowait)
+        schedule: Callable[..., object] = asyncio.get_running_loop().call_soon_threadsafe
+        hand_over = partial(schedule, parts.put_nowait)
         work = self._threads.submit(self._work, call, hand_over)
         reply = await parts.get()
         if reply.stream is None:

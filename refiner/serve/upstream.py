@@ -7,6 +7,7 @@ import re
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from refiner.models.endpoint import CHAT, PREFILL, Endpoint
 from refiner.models.faults import EndpointError
@@ -77,20 +78,13 @@ class Remote:
             sent["model"] = self.name
         content = call.body if sent == asked else json.dumps(sent).encode()
         headers = {name: value for name in _ASKED if (value := call.headers.get(name, "")).isascii() and value}
-        return self._send(call, f"{path}?{call.query}".rstrip("?"), content or None, call.method, headers)
+        return self._send(
+            call, f"{path}?{call.query}".rstrip("?"), content or None, method=call.method, headers=headers
+        )
 
-    def _send(
-        self,
-        call: Call,
-        path: str,
-        body: Json | bytes | None,
-        method: str = "POST",
-        headers: dict[str, str] | None = None,
-        live: bool = True,
-    ) -> Reply:
+    def _send(self, call: Call, path: str, body: Json | bytes | None, live: bool = True, **options: Any) -> Reply:
         try:
-            send = self._endpoint.connection.send
-            reply = send(path, body, method=method, headers=headers, live=live, check=call.check)
+            reply = self._endpoint.connection.send(path, body, live=live, check=call.check, **options)
         except (Stopped, EndpointError) as fault:
             raise ApiError.of(fault) from None
         said = reply.headers.items()
