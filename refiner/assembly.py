@@ -11,7 +11,6 @@ from refiner.critics.basic import Chain, Checks, FunctionCritic, Oracle
 from refiner.critics.calibrated import CalibratedCritic
 from refiner.critics.controls import Blanked, TryAgain
 from refiner.critics.pooling import Pooling
-from refiner.critics.prompted import PromptedCritic
 from refiner.files import validate
 from refiner.generators.prompted import PromptedGenerator
 from refiner.generators.replay import Replay
@@ -245,6 +244,8 @@ class Assembly:
         return Oracle(self.task, read_examples(self.task, gold) if isinstance(gold, str | Path) else gold)
 
     def _prompted_critic(self, model: Model | None) -> Critic:
+        from refiner.critics.prompted import PromptedCritic
+
         if model is None:
             raise InputError("--critic self needs a frozen model to ask: give --generator MODEL")
         return PromptedCritic(self.task, model, self.prompts, self.settings.max_tokens)

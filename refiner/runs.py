@@ -16,8 +16,6 @@ from refiner.records.hub import HubFolder
 from refiner.runtime.threads import one_call_at_a_time
 from refiner.scorers.base import Scorer
 from refiner.scorers.checks import Proofs
-from refiner.scorers.trained import TrainedScorer
-from refiner.scorers.verifier import Verifier
 from refiner.settings import PLANNED, Settings
 from refiner.tasks import load_task, runs_code
 from refiner.tasks.base import Task
@@ -25,6 +23,7 @@ from refiner.types import InputError, Precision
 
 if TYPE_CHECKING:
     from refiner.generators.trained import CriticsOwnSolution, TrainedGenerator
+    from refiner.scorers.trained import TrainedScorer
 
 FORMAT = 1
 RECORD = "run.json"
@@ -127,7 +126,10 @@ class Run:
         reader = [self.reader(task)] if read_settings(self.path / "critic").get("reader") else []
         return [*builtin, *reader, Proofs(task)]
 
-    def trained_scorer(self, task: Task, calibrated: bool = True) -> TrainedScorer:
+    def trained_scorer(self, task: Task, calibrated: bool = True) -> "TrainedScorer":
+        from refiner.scorers.trained import TrainedScorer
+        from refiner.scorers.verifier import Verifier
+
         settings, config, model = read_settings(self.path / "critic"), self.config, self._model("critic")
         calibration = self.calibration() if calibrated else Calibration()
         verifier = Verifier(
