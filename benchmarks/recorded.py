@@ -11,8 +11,9 @@ from refiner.records.critic_data import LabelledDraft, by_answer
 from refiner.records.drafts import read_drafts
 from refiner.tasks.base import Task
 from refiner.tasks.reading import read_answers
-from refiner.training.builtin.sources import asdiv_drafts, for_testing
-from refiner.types import Problem
+from refiner.training.builtin.examples import Reference, flows_of, perhaps_restyled, steps_of
+from refiner.training.builtin.sources import asdiv_drafts, for_testing, held_out, real_drafts
+from refiner.types import Draft, Problem
 
 _GPT3 = ("6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification")
 _FILES = {
@@ -33,7 +34,7 @@ _OTHERS = {
 }
 
 
-def judged(task: Task, question: str, draft: str, wrong: bool) -> LabelledDraft:
+def judged(task: Task, question: str, draft: Draft | str, wrong: bool) -> LabelledDraft:
     problem = Problem(question, question)
     return LabelledDraft(problem, task.read_draft(problem, draft), wrong)
 
@@ -83,13 +84,20 @@ def processbench(data: Path) -> list[tuple[str, list[str], int, bool]]:
     return [(row["problem"], row["steps"], row["label"], not row["final_answer_correct"]) for row in rows]
 
 
-def teachers_labels(data: Path) -> list[tuple[str, list[str], int, bool]]:
-    """The same of Daheim et al.'s wrong and corrected solutions, for GSM8K's training problems only."""
-    training = {row["question"].strip() for _, row in read_records(data / "gsm8k" / "train.jsonl")}
-    solutions = []
-    for row in json.loads((data / "step_labels" / "verify_then_generate.json").read_text()):
-        if row["problem"].strip() in training:
-            *steps, answer = row["student_incorrect_solution"]
-            solutions.append((row["problem"], [*steps, f"Answer: {answer.strip()}"], row["incorrect_index"], True))
-            solutions.append((row["problem"], [row["student_correct_response"]], -1, False))
+def inferred_labels(data: Path) -> list[tuple[str, list[str], int, bool]]:
+    """The same of held-out training problems: people's solutions and a model's drafts, some in other styles. A wrong
+    draft's step is inferred as in training."""
+    gold = {row["question"].strip(): row["answer"] for _, row in read_records(data / "gsm8k" / "train.jsonl")}
+    rng, solutions = Random(0), []
+    for problem in (problem for problem in real_drafts(data / "real_mistakes") if held_out(problem.question)):
+        question = problem.question
+        right, wrong = flows_of(question, [gold.get(question, ""), *problem.right]), flows_of(question, problem.wrong)
+        reference = Reference(right)
+        for flow in (*right[:2], *wrong[:3]):
+            written = perhaps_restyled(flow, question, rng)
+            first = reference.first_flaw(written) if (is_wrong := any(flow is one for one in wrong)) else -1
+            if first is not None:  # The last step and the line that states the answer are one paragraph.
+                *steps, answer = steps_of(written)
+                steps[-1:] = ["\n".join([*steps[-1:], answer])]
+                solutions.append((question, steps, min(first, len(steps) - 1), is_wrong))
     return solutions

@@ -1,9 +1,14 @@
 """A critic on other models' recorded drafts: the built-in one, or a run's.
 
-python -m benchmarks.verifier (ranking | twins | steps | fit | speed) DATA [--problems NAME] [--run RUN]
+python -m benchmarks.verifier (ranking | twins | steps | beginnings | fit) DATA [--problems NAME] [--run RUN]
+python -m benchmarks.verifier speed DATA [--against CHECKOUT]
 """
 
+import json
+import os
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -15,7 +20,7 @@ from typing import Literal
 import numpy as np
 
 from benchmarks import command
-from benchmarks.recorded import judged, other_sets, processbench, recorded_sets, styled, teachers_labels
+from benchmarks.recorded import inferred_labels, judged, other_sets, processbench, recorded_sets, styled
 from refiner import Feedback, Refiner
 from refiner.evaluation.metrics import auroc, auroc_interval, calibration_error
 from refiner.reading.steps import split_working
@@ -25,15 +30,17 @@ from refiner.scorers.builtin import BuiltinScorer
 from refiner.tasks import load_task
 from refiner.tasks.reading import read_examples
 from refiner.training.builtin.examples import flow_of
+from refiner.training.builtin.sources import held_out, real_drafts
 from refiner.training.builtin.twins import equations, result, shown, tree_of, twin
 from refiner.training.fitting.planning import Limits
 from refiner.training.fitting.session import fit_config, fit_plan
 from refiner.training.session import session
+from refiner.types import Draft
 
 TASK = load_task("math")
 _THRESHOLDS = np.arange(1, 20) / 20
 _FITTED_PROBLEMS = 500
-_RESAMPLES = 2000
+_RESAMPLES, _TIMINGS = 2000, 3
 _FEWEST_TO_RANK = 10
 
 Row = Sequence[object]
@@ -74,8 +81,8 @@ def twins(critic: Refiner, data: Path) -> Iterator[Row]:
 
 
 def steps(critic: Refiner, data: Path) -> Iterator[Row]:
-    """ProcessBench's F1, with the threshold that is best on teachers' labels of training problems."""
-    labels, first, p_wrong, _ = _first_flaws(critic, teachers_labels(data))
+    """ProcessBench's F1, with the threshold that is best on held-out training problems."""
+    labels, first, p_wrong, _ = _first_flaws(critic, inferred_labels(data))
     threshold = max(_THRESHOLDS, key=lambda threshold: _f1(labels, np.where(p_wrong > threshold, first, -1))[2])
     labels, first, p_wrong, slips = _first_flaws(critic, processbench(data))
     yield "first flawed step", "wrong solutions", "right solutions", "F1"
@@ -90,6 +97,37 @@ def steps(critic: Refiner, data: Path) -> Iterator[Row]:
         low, high = np.percentile([_f1(labels[rows], guesses[rows])[2] for rows in draws], [2.5, 97.5])
         wrong, right, f1 = _f1(labels, guesses)
         yield name, f"{wrong:.1f}", f"{right:.1f}", f"{f1:.1f} ({low:.1f} to {high:.1f})"
+
+
+def beginnings(critic: Refiner, data: Path) -> Iterator[Row]:
+    """A model's drafts of held-out training problems, each cut after a random step and labelled by its answer.
+
+    A pair is a right and a wrong draft of one problem, as a search meets them. A tie counts as half.
+    """
+    rng, parts = Random(0), defaultdict(list)
+    for problem in (problem for problem in real_drafts(data / "real_mistakes") if held_out(problem.question)):
+        for wrong, texts in enumerate((problem.right, problem.wrong)):
+            for text in rng.sample(texts, min(len(texts), 3)):
+                steps = split_working(text, problem.question)
+                share = (count := rng.randint(1, len(steps) or 1)) / (len(steps) or 1)
+                begun = judged(TASK, problem.question, Draft("\n".join(steps[:count]), unfinished=True), bool(wrong))
+                parts["up to half of the steps" if share <= 0.5 else "more than half"].append(begun)
+                parts["finished"].append(judged(TASK, problem.question, text, bool(wrong)))
+    parts["any beginning"] = parts["up to half of the steps"] + parts["more than half"]
+    yield "drafts", "count", "abstained", "wrong", "mean p_wrong", "AUROC", "length", "pairs won", "by length"
+    for name, drafts in sorted(parts.items()):
+        scores = _p_wrong(critic, drafts)
+        wrong, lengths, questions = (
+            np.array(each)[~np.isnan(scores)]
+            for each in zip(*((d.wrong, len(d.draft), d.problem.question) for d in drafts), strict=True)
+        )
+        missed, scores = np.isnan(scores).mean(), scores[~np.isnan(scores)]
+        problems = np.unique(questions, return_inverse=True)[1]
+        pairs = np.nonzero(problems[wrong, None] == problems[~wrong])
+        won = (np.sign(each[wrong][pairs[0]] - each[~wrong][pairs[1]]).mean() / 2 + 0.5 for each in (scores, lengths))
+        area = "{:.3f} ({:.3f} to {:.3f})".format(*auroc_interval(wrong, scores, questions))
+        shares = (f"{share:.1%}" for share in (missed, wrong.mean(), scores.mean()))
+        yield name, f"{len(drafts):,}", *shares, area, f"{auroc(wrong, lengths):.2f}", *(f"{each:.1%}" for each in won)
 
 
 def fit(builtin: Refiner, data: Path, problems: str) -> Iterator[Row]:
@@ -116,17 +154,26 @@ def fit(builtin: Refiner, data: Path, problems: str) -> Iterator[Row]:
         yield name, f"{len(seen):,} drafts", f"{seconds:.0f}", *areas, *errors
 
 
-def speed(critic: Refiner, data: Path, problems: str) -> Iterator[Row]:
-    """From text to feedback, by `Refiner.score`: the median of three passes, in processor time."""
-    yield "drafts by", "characters a draft", "drafts a second"
-    for name, drafts in _sets(data, problems):
-        seconds = []
-        for _ in range(3):
-            start = time.process_time()
-            _reviews(critic, drafts)
-            seconds.append(time.process_time() - start)
-        length = statistics.mean(len(draft.turn.text) for draft in drafts)
-        yield name, f"{length:.0f}", f"{len(drafts) / statistics.median(seconds):,.0f}"
+def speed(data: Path, against: Path | None) -> Iterator[Row]:
+    """`Refiner.score` on gpt-3.5-turbo's GSM8K drafts, in one thread's processor time. The checkouts take turns, and
+    each figure is the median."""
+    drafts = next(drafts for model, drafts in recorded_sets(TASK, data, "gsm8k") if model == "gpt-3.5-turbo")
+    given = json.dumps([[draft.problem.question for draft in drafts], [draft.turn.text for draft in drafts]])
+    timer, threads = (
+        Path(__file__).with_name("verifier_timer.py"),
+        {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
+    timings: dict[Path, list[dict[str, float]]] = {tree: [] for tree in (timer.parents[1], against) if tree}
+    for _ in range(_TIMINGS):
+        for tree, found in timings.items():
+            environment = os.environ | threads | {"PYTHONPATH": str(tree)}
+            found.append(
+                json.loads(subprocess.check_output([sys.executable, timer], input=given, text=True, env=environment))
+            )
+    yield "", "this checkout", *[against, "ratio"] * bool(against)
+    for name in found[0]:
+        ours, *theirs = (statistics.median(each[name] for each in found) for found in timings.values())
+        yield name, f"{ours:,.1f}", *(cell for other in theirs for cell in (f"{other:,.1f}", f"{ours / other:.2f}"))
 
 
 def _sets(data: Path, problems: str) -> Iterator[tuple[str, list[LabelledDraft]]]:
@@ -171,18 +218,21 @@ def _f1(labels: np.ndarray, guesses: np.ndarray) -> tuple[float, float, float]:
 
 
 def main(
-    measure: Literal["ranking", "twins", "steps", "fit", "speed"],
+    measure: Literal["ranking", "twins", "steps", "beginnings", "fit", "speed"],
     data: Path,
     problems: Literal["all", "gsm8k", "svamp", "asdiv", "others"] = "all",
     run: Path | None = None,
+    against: Path | None = None,
 ) -> None:
     """DATA holds the published files, in gsm8k/, svamp/, recorded_drafts/, step_labels/, math/, choice/ and code/."""
     task = "gsm8k" if measure == "steps" else TASK  # Its steps are always sentences.
     critic = Refiner(run, generator="none") if run else Refiner(task=task, critic="builtin")
-    if measure in ("twins", "steps"):
-        rows = {"twins": twins, "steps": steps}[measure](critic, data)
+    if measure == "speed":
+        rows = speed(data, against)
+    elif measure in ("ranking", "fit"):
+        rows = {"ranking": ranking, "fit": fit}[measure](critic, data, problems)
     else:
-        rows = {"ranking": ranking, "fit": fit, "speed": speed}[measure](critic, data, problems)
+        rows = {"twins": twins, "steps": steps, "beginnings": beginnings}[measure](critic, data)
     for index, row in enumerate(rows):
         print(f"| {' | '.join(map(str, row))} |" + f"\n|---|{'---:|' * (len(row) - 1)}" * (index == 0), flush=True)
 

@@ -8,11 +8,11 @@ import pytest
 from safetensors.numpy import save_file
 
 from refiner import InputError, Refiner
-from refiner.scorers.builtin import WEIGHTS, BuiltinScorer, builtin_network, network
-from refiner.scorers.builtin.network import Network, word_ids
+from refiner.scorers.builtin import WEIGHTS, BuiltinScorer, builtin_network, solver
+from refiner.scorers.builtin.network import Network
 from refiner.scorers.builtin.scorer import MOST_STEPS
 from refiner.tasks import load_task
-from refiner.types import Problem, Trace
+from refiner.types import Draft, Problem, Trace
 
 PENS = "A shop has 6 boxes of 8 pens. It sells 15 pens. How many pens are left?"
 RIGHT = "The shop has 6 * 8 = 48 pens. After the sale, 48 - 15 = 33 pens are left. The answer is 33."
@@ -131,6 +131,31 @@ def test_step_scores_match_the_steps_and_point_at_the_flaw(critic):
     assert "48 - 15" in turn.steps[int(np.argmax(scores))]
 
 
+def begun(task, *texts, question=PENS):
+    task, problem = load_task(task), Problem(0, question)
+    turns = [task.read_draft(problem, Draft(text, unfinished=True)) for text in texts]
+    return turns, BuiltinScorer(task).score([Trace(problem, [turn]) for turn in turns])
+
+
+@pytest.mark.parametrize("task", ["math", "gsm8k", "mwp"])
+def test_a_beginning_is_judged_by_the_steps_that_it_has(task):
+    texts = "", "Let us count the pens.", "It has 6 * 8 = 48 pens.", "It has 6 + 15 = 21 pens.", WORDY.split("2.")[0]
+    turns, evidence = begun(task, *texts)
+    empty, silent, right, wrong, wordy = (found.features["builtin"] for found in evidence)
+    [stopped] = BuiltinScorer(load_task(task)).verify(
+        [(Problem(0, PENS), load_task(task).read_draft(Problem(0, PENS), SHORT))]
+    )
+    assert max(empty, silent, right, wordy) < min(0, wrong) and right < stopped.log_odds
+    assert [len(found.step_shares) for found in evidence] == [len(turn.steps) for turn in turns]
+
+
+def test_a_beginning_is_not_told_of_what_it_has_yet_to_do():
+    task, problem = load_task("math"), Problem(0, PENS)
+    traces = [Trace(problem, [task.read_draft(problem, Draft("It has 6 - 8 = -2 pens.", unfinished=True))])]
+    [explained] = BuiltinScorer(task).explain(traces, BuiltinScorer(task).score(traces))
+    assert explained.text == 'If there is a mistake, the first is most likely in step 1, "It has 6 - 8 = -2 pens".'
+
+
 def test_it_reads_the_notation_of_a_trained_generator():
     right, wrong = Refiner(task="mwp", critic="builtin").score(
         PENS, ["#0: multiply(number0, number1) | #1: subtract(#0, number2)", "#0: divide(number0, number1)"]
@@ -181,7 +206,7 @@ def test_the_weights_are_small_and_survive_saving(tmp_path):
     assert WEIGHTS.stat().st_size < 1_500_000
     builtin_network().save(tmp_path / "copy")
     copy = Network.load(tmp_path / "copy")
-    assert copy.vocabulary == builtin_network().vocabulary
+    assert copy.vocabulary.words == builtin_network().vocabulary.words
     assert all(np.allclose(copy.weights[name], table) for name, table in builtin_network().weights.items())
 
 
@@ -194,16 +219,29 @@ def test_damaged_or_later_weights_are_refused(tmp_path):
         Network.load(tmp_path / "later")
 
 
-def test_weights_of_format_1_give_the_scores_that_they_gave(tmp_path, monkeypatch):
-    """As a fitted run stored them: no solver, narrower layers, and a correction."""
-    monkeypatch.setattr(network, "WIDTH", 64)
-    monkeypatch.setattr(network, "WORD_WIDTH", 20)
-    layers = network.shapes(6) | {"correction": (448, 1)}
-    monkeypatch.undo()
-    rng, task, problem = np.random.default_rng(0), load_task("gsm8k"), Problem(0, PENS)
-    weights = {name: np.float32(rng.normal(size=size) * size[0] ** -0.5) for name, size in sorted(layers.items())}
-    Network(word_ids(["pen", "left", "the"]), weights).save(tmp_path / "old")
-    scorer = BuiltinScorer(task, Network.load(tmp_path / "old"))
-    verified = scorer.verify([(problem, task.read_draft(problem, draft)) for draft in (RIGHT, SHORT)])
-    assert [found.log_odds for found in verified] == pytest.approx([-0.1385, -0.2849], abs=1e-4)
+def stored(path, format, width, word_width, **more):
+    """Random weights, as a fitted run of an earlier release stored its own."""
+    layers = {"words": (6, word_width), "value": (97 + 5 * word_width, width), "passage": (52 + 2 * word_width, width)}
+    layers |= {"draft": (6 * width + 1, width), "wrong": (width + 1, 1), "sound": (width + 1, 1)}
+    layers |= {"step": (3 * width + 1, width // 2), "first_flaw": (width // 2 + 1, 1), "correction": (7 * width, 1)}
+    for turn in range(3):
+        layers |= {f"value{turn}": (6 * width + 1, width), f"passage{turn}": (5 * width + 1, width)}
+    rng, sizes = np.random.default_rng(0), sorted((layers | more).items())
+    weights = {name: np.float32(rng.normal(size=size) * size[0] ** -0.5) for name, size in sizes}
+    save_file(weights, path, {"refiner": json.dumps({"format": format, "words": "pen left the"})})
+    return Network.load(path)
+
+
+@pytest.mark.parametrize(
+    ("layout", "more", "scores"),
+    [((1, 64, 20), {}, [-0.1524, -0.2906]), ((2, 96, 32), solver.shapes(6) | {"wrong": (195, 1)}, [0.8684, 0.6643])],
+    ids=["format 1", "format 2"],
+)
+def test_earlier_weights_give_the_scores_that_they_gave(tmp_path, layout, more, scores):
+    task, problem = load_task("gsm8k"), Problem(0, PENS)
+    scorer = BuiltinScorer(task, stored(tmp_path / "old", *layout, **more))
+    drafts = RIGHT, SHORT, Draft("The shop has 6 * 8 = 48 pens.", unfinished=True)
+    *judged, begun = scorer.score([Trace(problem, [task.read_draft(problem, draft)]) for draft in drafts])
+    assert [found.features["builtin"] for found in judged] == pytest.approx(scores, abs=1e-4)
+    assert "run `refiner fit` again" in begun.abstained
     assert not scorer.covers(Problem(0, "Write 3 haiku about the 4 seasons."))

@@ -6,11 +6,13 @@ from random import Random
 import numpy as np
 import pytest
 
-from refiner.scorers.builtin.network import Network, word_ids
+from refiner.scorers.builtin.graph import VALUE_FEATURES
+from refiner.scorers.builtin.network import Network
+from refiner.scorers.builtin.tokens import Vocabulary
 from refiner.training.builtin import examples, sources
 from refiner.training.builtin.sources import Drafted
 from refiner.training.builtin.twins import algebra, equations, one_line, result, tree_of, twin
-from refiner.training.builtin.variations import written
+from refiner.training.builtin.variations import listed, written
 
 QUESTION = "A shop has {a} boxes of 8 pens. It sells 15 pens and then 3 more. How many pens are left?"
 
@@ -23,12 +25,36 @@ def drafts(a):
     )
 
 
-def test_the_first_flawed_step_is_inferred_from_right_drafts_or_left_out(monkeypatch):
-    monkeypatch.setattr(examples, "_RESTYLED", 0)
-    right, wrong = drafts(6)
-    for others, step in (([right], 1), ([], -1)):
-        *_, labelled = examples.label_drafts(Drafted(QUESTION.format(a=6), others, [wrong]), word_ids([]), Random(0))
-        assert (labelled.wrong, labelled.first_flaw) == (True, step)
+@pytest.mark.parametrize(
+    ("draft", "step"),
+    [
+        (drafts(6)[1], 1),
+        ("It sells 15 + 3 = 18. It has 6 * 8 = 48. So 48 - 18 = 30. Then 30 + 6 = 36. The answer is 36.", 3),
+        ("It has 6 * 8 = 48 pens. Then 48 - 15 = 33. So 33 are left. The answer is 33.", 3),
+        ("It has 6 * 8 = 48. Then 48 / 6 = 8. Then 15 - 8 = 7. The answer is 7.", 1),
+        ("Let x be the pens. Then x + 15 = 48 + 3. So x = 36. The answer is 36.", None),
+    ],
+    ids=["astray", "by another way", "stopped short", "a given's number by chance", "algebra"],
+)
+def test_the_first_flawed_step_is_where_a_draft_leaves_the_right_ones_for_good(draft, step):
+    right, wrong = examples.flows_of(QUESTION.format(a=6), [drafts(6)[0], draft])
+    assert examples.Reference([right]).first_flaw(wrong) == step
+    assert examples.Reference([]).first_flaw(wrong) is None
+
+
+def test_a_beginning_has_its_drafts_label_and_its_own_values(monkeypatch):
+    monkeypatch.setattr(examples, "_BEGUN", 1)
+    problem = Drafted(QUESTION.format(a=6), *([draft] for draft in drafts(6)))
+    for seed in range(10):
+        made = list(examples.label_drafts(problem, Vocabulary([]), Random(seed)))
+        assert [(each.wrong, each.graph.values[0]) for each in made] == [(0, 0), (0, 1), (1, 0), (1, 1)]
+        assert all(len(each.sound) * len(VALUE_FEATURES) == len(each.graph.values) for each in made)
+
+
+def test_a_listed_problem_has_the_numbers_that_its_working_uses():
+    for problem in (listed(Random(seed)) for seed in range(100)):
+        flow = examples.flow_of(problem.question, problem.working)
+        assert problem.answer > 0 and {value.origin for value in flow.values if value.needed} == {"given", "calculated"}
 
 
 def test_a_tree_is_written_in_each_style_and_its_twins_are_wrong():

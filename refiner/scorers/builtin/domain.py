@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Self
 
@@ -26,7 +27,7 @@ class Domain:
     def log_odds(self, question: str) -> float:
         """Above 0 inside the domain."""
         words, rare = words_of(question), self.weights[RARE]
-        return self.bias + math.fsum(self.weights.get(word, rare) for word in words) / math.sqrt(len(words) or 1)
+        return self.bias + math.fsum(map(self.weights.get, words, repeat(rare))) / math.sqrt(len(words) or 1)
 
     def save(self, path: Path) -> None:
         write_atomic(path, json.dumps(asdict(self), separators=(",", ":")).encode())

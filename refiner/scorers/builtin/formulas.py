@@ -19,9 +19,9 @@ a+a+b  a+a-b  a+a*b  a-a*b  a*b-a  a+a/b  a-a/b  (a+b)/2  (a-b)/2  (a+b)*2  (a+b
 a+b+c+d  a+b+c-d  a+b-c-d  a-b-c-d  a*b+c*d  a*b-c*d  a*b*c-d  (a+b+c)*d
 """
 _LETTERS = "abcd"
-_UNRELATED = np.array([[971.3, 311.7, 83.9, 17.3, 5.9]])
+_UNRELATED = np.array([971.3, 311.7, 83.9, 17.3, 5.9])
 """Numbers for which two formulas agree only if they are the same."""
-_CODE = {shape: compile(shape, shape, "eval") for shape in _SHAPES.split()}
+_CODE = {shape: eval(f"lambda a, b=0, c=0, d=0: {shape}") for shape in _SHAPES.split()}
 
 
 class Formulas(NamedTuple):
@@ -32,7 +32,8 @@ class Formulas(NamedTuple):
 
     def results(self, numbers: Array) -> Array:
         """A row a problem and a column a formula. A number that a problem lacks is NaN."""
-        return np.concatenate([_results(shape, numbers, places) for shape, places in self.places.items()], axis=1)
+        with np.errstate(all="ignore"):
+            return np.concatenate([_CODE[shape](*numbers.T[places]) for shape, places in self.places.items()]).T
 
 
 @cache
@@ -41,7 +42,7 @@ def formulas() -> Formulas:
     for shape in _CODE:
         roles = list(_roles(ast.parse(shape, mode="eval").body, shape))
         orders = np.array(list(permutations(range(MOST_NUMBERS), len({letter for letter, _ in roles})))).T
-        distinct = np.unique(_results(shape, _UNRELATED, orders).round(6), return_index=True)[1]
+        distinct = np.unique(_CODE[shape](*_UNRELATED[orders]).round(6), return_index=True)[1]
         places[shape] = orders if "//" in shape or "%" in shape else orders[:, np.sort(distinct)]
         columns += [[(order[letter], role) for letter, role in roles] for order in places[shape].T.tolist()]
     names = {name: index for index, name in enumerate(sorted({role for column in columns for _, role in column}))}
@@ -50,13 +51,6 @@ def formulas() -> Formulas:
         for number, role in column:
             table[number, names[role], index] = 1
     return Formulas(places, table.reshape(-1, len(columns)))
-
-
-def _results(shape: str, numbers: Array, places: Array) -> Array:
-    with np.errstate(all="ignore"):
-        return eval(
-            _CODE[shape], {}, {letter: numbers[:, each] for letter, each in zip(_LETTERS, places, strict=False)}
-        )
 
 
 def _roles(node: ast.expr, shape: str, under: str = "", lowers: bool = False) -> Iterator[tuple[int, str]]:

@@ -5,32 +5,29 @@ in none. So a wordy draft and a terse one of the same reasoning give nearly the 
 """
 
 from array import array
-from bisect import bisect
-from collections.abc import Mapping, Sequence
+from bisect import bisect, bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from itertools import chain, count
+from operator import attrgetter
+from typing import NamedTuple, get_args
 
-from data_gen.flow import Flow, Sentence, Value, key
-from data_gen.flow.values import Origin
-
-UNKNOWN, NUMBER, EDGE = range(3)
-"""The ids of a word outside the vocabulary, of any number, and of the space beyond a sentence's ends."""
-NEIGHBOURS = (-2, -1, 1, 2, 3)
-"""The places, around a value, of the words that the network sees with it."""
+from data_gen.arithmetic.tokens import Memo
+from data_gen.flow import Flow, key, trace_flow
+from data_gen.flow.values import Origin, Token
+from refiner.scorers.builtin.tokens import Vocabulary, as_topic, asking, neighbours_of, unit_among
 
 _ORIGINS = {name: index for index, name in enumerate(get_args(Origin))}
 _FORMS = "plain percent fraction part multiple mixed pair one scaled rounded unequal slip"
 _FORM = {name: index for index, name in enumerate(_FORMS.split())}
 _SIGNS = {"": 0, "+": 1, "-": 2, "*": 3, "/": 4}
 _SIZES = (1, 2, 5, 13, 50, 200, 1000, 20_000)
-_COMMON = """
-the and for that this with has had have was were are will would can does did how many much what his her their its they
-she him them there then than from each every per all total number answer which into out more left also since because
-therefore thus find need get first now let step think you not but after before when being been some
-"""
-FUNCTION_WORDS = frozenset(_COMMON.split())
+_LENGTHS = (7, 13, 20, 30, 45)
+_NO_ANSWER = -1e18
+_TOKENS = attrgetter("tokens")
 
 VALUE_FEATURES = {
+    "more steps will follow": 2,
     "origin": len(_ORIGINS),
     "form": len(_FORM),
     "operator": 6,
@@ -53,6 +50,7 @@ VALUE_FEATURES = {
     "its user names its unit": 3,
 }
 PASSAGE_FEATURES = {
+    "more steps will follow": 2,
     "role": 4,
     "first or last": 4,
     "values": 5,
@@ -66,7 +64,7 @@ PASSAGE_FEATURES = {
     "words that the other side lacks": 5,
     "length": 6,
 }
-"""Each feature, with the number of values that it takes."""
+"""Each feature, with the number of values that it takes. New ones go first, where older weights are padded."""
 
 
 @dataclass(slots=True)
@@ -78,8 +76,8 @@ class Graph:
     value_links: "array[int]"
     """First operand, second operand, first user, that user's other operand, and passage."""
     passages: bytes
-    passage_links: "array[int]"
-    """The passage before, and the one on the other side that shares most words with it."""
+    nearest: "array[int]"
+    """The passage on the other side that shares most words with it."""
     words: "array[int]"
     lengths: "array[int]"
     """Of each passage, in words."""
@@ -89,165 +87,168 @@ class Graph:
     """For each passage of the draft, the step that it ends with."""
 
 
-def build_graph(flow: Flow, vocabulary: Mapping[str, int]) -> Graph:
-    return _Builder(flow, vocabulary).graph()
+class _Text(NamedTuple):
+    """A flow's words, by passage."""
+
+    ends: list[int]
+    """The last sentence of each."""
+    passage: dict[int, int]
+    """By its last sentence."""
+    lengths: list[int]
+    topics: list[set[Token]]
+    asked: int
+    question: set[Token]
+    nearest: list[int]
 
 
-class _Builder:
-    def __init__(self, flow: Flow, vocabulary: Mapping[str, int]) -> None:
-        self.flow, first, look_up = flow, flow.first_step, vocabulary.get
-        self.ids = [
-            [look_up(token, UNKNOWN) if isinstance(token, str) else NUMBER for token in sentence.tokens]
-            for sentence in flow.sentences
-        ]
-        self.ends = passage_ends(flow)
-        self.spans = [range(before + 1, end + 1) for before, end in zip([-1, *self.ends], self.ends, strict=False)]
-        self.passage = {end: index for index, end in enumerate(self.ends)}
-        self.topics = [
-            {t for i in span for t in flow.sentences[i].tokens if isinstance(t, str) and len(t) > 2} - FUNCTION_WORDS
-            for span in self.spans
-        ]
-        self.asked, start = asking(flow.sentences[:first])
-        self.question = set(flow.sentences[self.asked].tokens[start:]) & self.topics[self.asked]
-        sides = range(first), range(first, len(self.ends))
-        self.nearest = [
-            max(sides[index < first], key=lambda other: len(topic & self.topics[other]))
-            for index, topic in enumerate(self.topics)
-        ]
+def trace_beginning(question: str, steps: Sequence[str]) -> Flow:
+    """The flow of an unfinished draft. Its last sentence is empty, any value may yet be needed, and the latest stands
+    for the answer."""
+    flow = trace_flow(question, [*steps, ""], _NO_ANSWER)
+    flow.values = flow.values[:-1] or flow.values
+    flow.answer = flow.values[-1]
+    for value in flow.values:
+        value.needed = True
+    return flow
 
-    def graph(self) -> Graph:
-        flow, values = self.flow, self.flow.values
-        index = {value: place for place, value in enumerate(values)}
-        links: list[int] = []
-        words: list[int] = []
-        for value in values:
-            operands, user = value.operands or (value,), value.users[0] if value.users else value
-            partner = user.operands[-(user.operands[0] is value)] if value.users else value
-            links += index[operands[0]], index[operands[-1]], index[user], index[partner], self.passage[value.sentence]
-            ids, at = self.ids[value.sentence], value.place
-            words += [ids[at + step] if 0 <= at + step < len(ids) else EDGE for step in NEIGHBOURS]
-        bags = [[word for sentence in span for word in self.ids[sentence]] or [EDGE] for span in self.spans]
-        return Graph(
-            self._value_features(),
-            array("I", words),
-            array("I", links),
-            self._passage_features(bags),
-            array("I", [link for place, near in enumerate(self.nearest) for link in (max(place - 1, 0), near)]),
-            array("I", [word for bag in bags for word in bag]),
-            array("I", map(len, bags)),
-            index[flow.answer],
-            self.asked,
-            [end - flow.first_step for end in self.ends[flow.first_step :]],
+
+def is_beginning(flow: Flow) -> bool:
+    return not flow.sentences[-1].text
+
+
+def build_graph(flow: Flow, vocabulary: Vocabulary) -> Graph:
+    """This runs for every draft, so each loop over tokens is left to `map` and `filter`."""
+    sentences, first, id_of = flow.sentences, flow.first_step, vocabulary.__getitem__
+    ends = sorted({*range(first), *[value.sentence for value in flow.values], *flow.slips, len(sentences) - 1})
+    words: list[Token] = []
+    lengths, topics, start = [], [], 0
+    for end in ends:
+        bag = sentences[end].tokens if start == end else [*chain(*map(_TOKENS, sentences[start : end + 1]))]
+        words += bag or [""]
+        lengths.append(len(bag) or 1)
+        topics.append(set(filter(as_topic, bag)))
+        start = end + 1
+    asked, start = asking(sentences[:first])
+    question = topics[asked].intersection(sentences[asked].tokens[start:])
+    shared = [[*map(len, map(step.intersection, topics[:first]))] for step in topics[first:]]
+    nearest = [first + column.index(max(column)) for column in zip(*shared, strict=True)]
+    nearest += [row.index(max(row)) for row in shared]
+    text = _Text(ends, {end: place for place, end in enumerate(ends)}, lengths, topics, asked, question, nearest)
+    values, neighbours, links = _values(flow, text)
+    return Graph(
+        bytes(values),
+        array("I", [*map(id_of, neighbours)]),
+        array("I", links),
+        bytes(_passages(flow, text)),
+        array("I", nearest),
+        array("I", [*map(id_of, words)]),
+        array("I", lengths),
+        flow.values.index(flow.answer),
+        asked,
+        [end - first for end in ends[first:]],
+    )
+
+
+def _values(flow: Flow, text: _Text) -> tuple[list[int], list[Token], list[int]]:
+    """Their features, the words beside them, and their links."""
+    _, passage, _, topics, asked, question, nearest = text
+    values, unfinished = flow.values, is_beginning(flow)
+    answer, givens = None if unfinished else flow.answer, {v.number for v in values if v.origin == "given"} or {0.0}
+    least, most = min(givens), max(givens)
+    needed = {_facts(value.number)[0] for value in values if value.needed}
+    places, units = dict(zip(values, count(), strict=False)), list[str]()
+    rows: list[int] = []
+    words: list[Token] = []
+    links: list[int] = []
+    for place, value in enumerate(values):
+        number, own, operands, users = value.number, passage[value.sentence], value.operands, value.users
+        words += (beside := neighbours_of(flow, value))
+        units.append(unit := unit_among(beside))
+        rounded, kind, size = _facts(number)
+        left = right = used_by = partner = place
+        use = near = named = like_left = like_right = alike = order = together = 0
+        if operands:
+            first, second = operands[0], operands[-1]
+            left, right = places[first], places[second]
+            one, other = units[left], units[right]
+            like_left, like_right = (
+                1 + (unit == one) if unit and one else 0,
+                1 + (unit == other) if unit and other else 0,
+            )
+            alike, together = 1 + (one == other) if one and other else 0, first.sentence == second.sentence
+            order = 1 + (first.number >= second.number) + (first.number > second.number) + (first is second)
+        if users:
+            user = users[0]
+            there, leads = passage[user.sentence], user.operands[0] is value
+            used_by, partner = places[user], places[user.operands[-1 if leads else 0]]
+            use = _SIGNS.get(user.operator, 5) + (0 if leads else 5)
+            near, named = 2 if nearest[there] == own else 1, (2 if unit in topics[there] else 1) if unit else 0
+        links += left, right, used_by, partner, own
+        rows += (
+            unfinished,
+            _ORIGINS[value.origin],
+            _FORM[value.form],
+            _SIGNS.get(value.operator, 5),
+            use,
+            len(users) if len(users) < 3 else 3,
+            value.mentioned,
+            value.needed + (value is answer),
+            not value.needed and rounded in needed,
+            kind,
+            size,
+            4 if number in givens else 0 if number < least else 1 if number < most else 2 + (number > 20 * most),
+            own == asked,
+            (2 if unit in question else 1) if unit else 0,
+            like_left,
+            like_right,
+            alike,
+            order,
+            together,
+            near,
+            named,
         )
-
-    def _value_features(self) -> bytes:
-        flow, passage, question = self.flow, self.passage, self.question
-        givens = {value.number for value in flow.values if value.origin == "given"} or {0.0}
-        least, most = min(givens), max(givens)
-        needed = {key(value.number) for value in flow.values if value.needed}
-        units = {value: unit_of(flow, value) for value in flow.values}
-        rows: list[int] = []
-        for value in flow.values:
-            number, unit, own = value.number, units[value], passage[value.sentence]
-            user = value.users[0] if value.users else None
-            rows += (
-                _ORIGINS[value.origin],
-                _FORM[value.form],
-                _SIGNS.get(value.operator, 5),
-                _SIGNS.get(user.operator, 5) + 5 * (user.operands[0] is not value) if user else 0,
-                min(len(value.users), 3),
-                value.mentioned,
-                value.needed + (value is flow.answer),
-                not value.needed and key(number) in needed,
-                _kind(number),
-                bisect(_SIZES, abs(number)),
-                4 if number in givens else 0 if number < least else 1 if number < most else 2 + (number > 20 * most),
-                own == self.asked,
-                1 + (unit in question) if unit else 0,
-            )
-            if value.operands:
-                first, second = value.operands[0], value.operands[-1]
-                rows += (
-                    _agree(unit, units[first]),
-                    _agree(unit, units[second]),
-                    _agree(units[first], units[second]),
-                    1 + (first.number >= second.number) + (first.number > second.number) + (first is second),
-                    first.sentence == second.sentence,
-                )
-            else:
-                rows += 0, 0, 0, 0, 0
-            if user:
-                there = passage[user.sentence]
-                rows += 1 + (self.nearest[there] == own), 1 + (unit in self.topics[there]) if unit else 0
-            else:
-                rows += 0, 0
-        return bytes(rows)
-
-    def _passage_features(self, bags: list[list[int]]) -> bytes:
-        flow, first, last = self.flow, self.flow.first_step, len(self.ends) - 1
-        counts, idle = [0] * (last + 1), [0] * (last + 1)
-        for value in flow.values:
-            if value.origin != "unit":
-                counts[self.passage[value.sentence]] += 1
-                idle[self.passage[value.sentence]] += not value.needed
-        sides = set().union(*self.topics[:first]), set().union(*self.topics[first:])
-        asked = [len(topic & self.question) for topic in self.topics]
-        nearest = max(asked[first:last], default=0)
-        rows: list[int] = []
-        for index, (topic, span) in enumerate(zip(self.topics, self.spans, strict=True)):
-            shared = len(topic & sides[index < first])
-            rows += (
-                index == self.asked if index < first else 2 + (index == last),
-                (index in (0, first)) + 2 * (index == last - 1),
-                min(counts[index], 4),
-                min(idle[index], 3),
-                not flow.algebra.isdisjoint(span),
-                span[-1] in flow.slips,
-                _share(asked[index], len(self.question)),
-                asked[index] >= nearest,
-                _share(shared, len(topic)),
-                min(shared, 4),
-                min(len(topic) - shared, 4),
-                bisect((7, 13, 20, 30, 45), len(bags[index])),
-            )
-        return bytes(rows)
+    return rows, words, links
 
 
-def passage_ends(flow: Flow) -> list[int]:
-    """The last sentence of each passage."""
-    return sorted({*range(flow.first_step), *(v.sentence for v in flow.values), *flow.slips, len(flow.sentences) - 1})
-
-
-def asking(problem: Sequence[Sentence]) -> tuple[int, int]:
-    """The sentence that asks, and the place of its `how` or `what`, before which may come a condition."""
-    asked = max((index for index, sentence in enumerate(problem) if "?" in sentence.tokens), default=len(problem) - 1)
-    return asked, next((at for at, t in enumerate(problem[asked].tokens) if t in ("how", "what", "calculate")), 0)
-
-
-def unit_of(flow: Flow, value: Value) -> str:
-    """What a value counts, as far as the signs and words next to it tell."""
-    tokens, place = flow.sentences[value.sentence].tokens, value.place
-    if 0 < place <= len(tokens) and tokens[place - 1] == "$":
-        return "dollar"
-    for token in tokens[place + 1 : place + 4]:
-        if not isinstance(token, str) or not (token.isalpha() or token == "%"):
-            break
-        if token == "%" or (len(token) > 2 and token not in FUNCTION_WORDS):
-            return token
-    return ""
-
-
-def _agree(first: str, second: str) -> int:
-    return 1 + (first == second) if first and second else 0
-
-
-def _share(part: int, whole: int) -> int:
-    return 1 + 4 * part // whole if whole else 0
+def _passages(flow: Flow, text: _Text) -> list[int]:
+    ends, passage, lengths, topics, asked, question, _ = text
+    first, last, unfinished = flow.first_step, len(ends) - 1, is_beginning(flow)
+    counts, idle = [0] * len(ends), [0] * len(ends)
+    for value in flow.values:
+        if value.origin != "unit":
+            counts[own := passage[value.sentence]] += 1
+            idle[own] += not value.needed
+    algebra = {bisect_left(ends, sentence) for sentence in flow.algebra}
+    facts, steps = set().union(*topics[:first]), set().union(*topics[first:])
+    answers, wanted = [*map(len, map(question.intersection, topics))], len(question)
+    best = max(answers[first:last] or [0])
+    rows: list[int] = []
+    for index, topic in enumerate(topics):
+        size, shared = len(topic), len(topic & (steps if index < first else facts))
+        rows += (
+            unfinished,
+            index == asked if index < first else 3 if index == last else 2,
+            (index in (0, first)) + (2 if index == last - 1 else 0),
+            counts[index] if counts[index] < 4 else 4,
+            idle[index] if idle[index] < 3 else 3,
+            index in algebra,
+            ends[index] in flow.slips,
+            wanted and 1 + 4 * answers[index] // wanted,
+            answers[index] >= best,
+            size and 1 + 4 * shared // size,
+            shared if shared < 4 else 4,
+            size - shared if size - shared < 4 else 4,
+            bisect(_LENGTHS, lengths[index]),
+        )
+    return rows
 
 
 def _kind(number: float) -> int:
     if number <= 0:
         return number == 0
-    if abs(number - round(number)) < 1e-9:
-        return 2 if round(number) % 5 else 3 if round(number) % 10 else 4
+    if abs(number - (whole := round(number))) < 1e-9:
+        return 2 if whole % 5 else 3 if whole % 10 else 4
     return 5 if number * 4 % 1 == 0 else 6 if abs(number * 10 - round(number * 10)) < 1e-6 else 7
+
+
+_facts = Memo(lambda number: (key(number), _kind(number), bisect(_SIZES, abs(number)))).__getitem__

@@ -1,8 +1,10 @@
 """The built-in verifier: a small graph network on a draft's flow, weighed with what the solver expects."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,12 +16,14 @@ from data_gen.flow import Flow
 from refiner.files import write_atomic
 from refiner.scorers.builtin import solver
 from refiner.scorers.builtin.arrays import Array, Numpy, Runs, one_hot, stacked
-from refiner.scorers.builtin.graph import EDGE, NEIGHBOURS, PASSAGE_FEATURES, VALUE_FEATURES, Graph, build_graph
+from refiner.scorers.builtin.graph import PASSAGE_FEATURES, VALUE_FEATURES, Graph, build_graph
+from refiner.scorers.builtin.tokens import NEIGHBOURS, Vocabulary
 from refiner.types import InputError
 
-FORMAT = 2
-"""Format 1 has no solver, and narrower layers."""
-WIDTH, WORD_WIDTH, ROUNDS = 96, 32, 3
+FORMAT = 3
+"""The formats differ in the sizes of their layers, and in which they have. Format 1 has no solver, and neither it nor
+format 2 has learnt from unfinished drafts."""
+WIDTH, WORD_WIDTH, ROUNDS = 64, 24, 2
 CORRECTION = "correction"
 """The layer that `refiner fit` adds: from a draft's summary to a change in its log-odds."""
 
@@ -32,6 +36,7 @@ class Batch(NamedTuple):
     value_links: Array
     passages: Array
     passage_links: Array
+    """The one before, and the nearest on the other side."""
     words: Array
     answer: Array
     asked: Array
@@ -55,7 +60,7 @@ class Output(NamedTuple):
 def shapes(words: int) -> dict[str, tuple[int, int]]:
     """The inputs and outputs of each layer. All but `words` have a bias, as one more row."""
     layers = {
-        "value": (sum(VALUE_FEATURES.values()) + len(NEIGHBOURS) * WORD_WIDTH, WIDTH),
+        "value": (sum(VALUE_FEATURES.values()) + NEIGHBOURS * WORD_WIDTH, WIDTH),
         "passage": (sum(PASSAGE_FEATURES.values()) + 2 * WORD_WIDTH, WIDTH),
         "draft": (6 * WIDTH, WIDTH),
         "wrong": (WIDTH, 1),
@@ -80,7 +85,7 @@ def forward(weights: Mapping[str, Array], batch: Batch, ops: Numpy) -> Output:
     values = layer("value", batch.values, take(weights["words"], batch.value_words))
     bags = ops.mean(words, batch.words_by_passage), ops.max(words, batch.words_by_passage)
     passages = layer("passage", batch.passages, *bags)
-    for turn in range(ROUNDS):
+    for turn in takewhile(lambda turn: f"value{turn}" in weights, count()):
         values = values + layer(f"value{turn}", values, take(values, links), take(passages, own))
         held, asked = ops.max(values, batch.values_by_passage), take(passages, batch.asked[by_draft.owner])
         passages = passages + layer(f"passage{turn}", passages, held, take(passages, batch.passage_links), asked)
@@ -104,12 +109,13 @@ def collate(graphs: Sequence[Graph]) -> Batch:
     passages = Runs.of(np.array([len(graph.lengths) for graph in graphs]))
     first_value, first_passage = values.starts, passages.starts
     links = stacked(graphs, "value_links", 5) + np.stack([first_value] * 4 + [first_passage], axis=1)[values.owner]
+    own = first_passage[passages.owner]
     return Batch(
         one_hot(graphs, "values", VALUE_FEATURES),
-        stacked(graphs, "value_words", len(NEIGHBOURS)),
+        stacked(graphs, "value_words", NEIGHBOURS),
         links,
         one_hot(graphs, "passages", PASSAGE_FEATURES),
-        stacked(graphs, "passage_links", 2) + first_passage[passages.owner, None],
+        np.column_stack([np.maximum(np.arange(len(own)) - 1, own), stacked(graphs, "nearest")[:, 0] + own]),
         stacked(graphs, "words")[:, 0],
         first_value + [graph.answer for graph in graphs],
         first_passage + [graph.asked for graph in graphs],
@@ -120,30 +126,44 @@ def collate(graphs: Sequence[Graph]) -> Batch:
     )
 
 
-def word_ids(words: Sequence[str]) -> dict[str, int]:
-    return {word: index for index, word in enumerate(words, EDGE + 1)}
+class Scores(NamedTuple):
+    """`Output` for one draft."""
+
+    log_odds: float
+    hidden: Array
+    first_flaw: dict[int, float]
+    """For each passage of the draft, by the step that it ends with."""
+    sound: Array
 
 
 @dataclass(frozen=True)
 class Network:
-    vocabulary: Mapping[str, int]
+    vocabulary: Vocabulary
     weights: Mapping[str, Array]
 
-    def __call__(self, flows: Sequence[Flow]) -> Output:
-        weights = self.weights
-        output = forward(weights, collate([build_graph(flow, self.vocabulary) for flow in flows]), Numpy())
-        wrong = output.wrong
-        if "solver.words" in weights and len(weights["wrong"]) > WIDTH + 1:
-            wrong = wrong + self.expectations(flows, output.hidden) @ weights["wrong"][: -WIDTH - 1, 0]
+    @cached_property
+    def judges_beginnings(self) -> bool:
+        return bool(self.weights["value"][0].any())
+
+    def __call__(self, flows: Sequence[Flow]) -> Iterator[Scores]:
+        weights, graphs = self.weights, [build_graph(flow, self.vocabulary) for flow in flows]
+        hidden, wrong, first_flaw, sound = forward(weights, collate(graphs), Numpy())
+        if len(weights["wrong"]) > len(weights["sound"]):
+            wrong += self.expectations(flows, hidden) @ weights["wrong"][: -len(weights["sound"]), 0]
         if CORRECTION in weights:
-            wrong = wrong + output.hidden @ weights[CORRECTION][:, 0]
-        return output._replace(wrong=wrong)
+            wrong += hidden @ weights[CORRECTION][:, 0]
+        logits, passage, value = first_flaw.tolist(), 0, 0
+        for flow, graph, log_odds, summary in zip(flows, graphs, wrong.tolist(), hidden, strict=True):
+            passage, value = passage + len(graph.lengths), value + len(flow.values)
+            steps = dict(zip(graph.ends, logits[passage - len(graph.ends) : passage], strict=True))
+            yield Scores(log_odds, summary, steps, sound[value - len(flow.values) : value])
 
     def expectations(self, flows: Sequence[Flow], hidden: Array) -> Array:
         """What the first rows of the layer `wrong` weigh. The solver counts by the chance that the problem is of the
         short kind, and by that chance the graph's last layer comes again, since it is less to be trusted there."""
         surprise, short = solver.expect(self.weights, flows, self.vocabulary)
-        return short[:, None] * np.column_stack([np.ones(len(flows)), surprise, hidden[:, :WIDTH]])
+        last_layer = hidden[:, : self.weights["draft"].shape[1]]
+        return short[:, None] * np.column_stack([np.ones(len(flows)), surprise, last_layer])
 
     def save(self, path: Path) -> None:
         """Each column is stored as bytes and one scale, except in the layers with one output, which stay whole."""
@@ -152,9 +172,7 @@ class Network:
             scale = np.abs(table).max(axis=0).clip(min=1e-9) / 127
             small = {name: np.round(table / scale).astype(np.int8), f"{name}.scale": scale}
             tensors |= small if table.shape[1] > 1 else {name: table}
-        about = json.dumps(
-            {"format": FORMAT if "solver.words" in self.weights else 1, "words": " ".join(self.vocabulary)}
-        )
+        about = json.dumps({"format": FORMAT, "words": " ".join(self.vocabulary.words)})
         write_atomic(path, save(tensors, {"refiner": about}))
 
     @classmethod
@@ -165,8 +183,10 @@ class Network:
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             if about["format"] > FORMAT:
                 raise InputError(f"{path} has format {about['format']}, from a later release: upgrade refiner-lm")
-            names = [*shapes(0), *(solver.shapes(0) if about["format"] > 1 else ()), *tensors.keys() & {CORRECTION}]
+            names = {*shapes(0), *(name.removesuffix(".scale") for name in tensors)}
             weights = {name: tensors[name] * tensors.get(f"{name}.scale", np.float32(1)) for name in names}
+            for name in ("value", "passage") if about["format"] < FORMAT else ():
+                weights[name] = np.pad(weights[name], ((VALUE_FEATURES["more steps will follow"], 0), (0, 0)))
         except (OSError, KeyError, SafetensorError) as error:
             raise InputError(f"{path} is not a verifier's weights: {error}") from None
-        return cls(word_ids(about["words"].split()), weights)
+        return cls(Vocabulary(about["words"].split()), weights)

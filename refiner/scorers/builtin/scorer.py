@@ -7,16 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from data_gen.flow import Flow, key, trace_flow
 from data_gen.flow.values import read_question, read_sentence
 from data_gen.free_text import answer_line
 from refiner.reading.steps import split_working
-from refiner.scorers.base import Evidence, Scorer
+from refiner.scorers.base import Evidence, Scorer, softmax
 from refiner.scorers.builtin.arrays import Array
 from refiner.scorers.builtin.domain import Domain
-from refiner.scorers.builtin.graph import passage_ends
+from refiner.scorers.builtin.graph import trace_beginning
 from refiner.scorers.builtin.network import Network
 from refiner.scorers.builtin.words import suspicions
 from refiner.tasks.base import Task
@@ -30,15 +28,17 @@ MOST_STEPS, MOST_CHARACTERS = 200, 20_000
 _LONGEST_QUESTION = 1500
 _MOST_THOUGHTS = 30
 """Steps of thinking. More go round in circles, unlike any draft that the network has seen."""
-_BATCH = 64
+_BATCH = 32
 _PROGRAM = re.compile(r"#\d+\s*:\s*\w+\s*\(|\bnumber\d")
 _BEYOND_ARITHMETIC = re.compile(r"[\d)](?: ?\^ ?[{(]?-?\d|\*\*\d|[²³]| \*\* \d)|[√π]|sqrt|\\pi\b|\\binom|```py")
+_TELLTALES = ("^", "**", "²", "³", "√", "π", "sqrt", "\\", "```")
+"""What each of its matches has, which is ten times as quick to look for."""
+_ANSWER = answer_line("")
 _SILENT_SHARE = 0.1
 """Of a passage's score, what goes to its steps that bring in no value."""
 
 
-@dataclass(frozen=True)
-class Verified:
+class Verified(NamedTuple):
     """What the network makes of one draft."""
 
     flow: Flow
@@ -46,7 +46,7 @@ class Verified:
     hidden: Array
     shares: list[float]
     """For each of the turn's steps, the chance that it is the first flawed one if the draft is wrong."""
-    sound: list[float]
+    sound: Array
     """The log-odds of each of the flow's values."""
     owners: list[int]
     """For each of the flow's steps, the turn's step that it belongs to. Empty if the flow is of its thinking."""
@@ -114,16 +114,11 @@ class BuiltinScorer(Scorer):
             yield from (found if isinstance(found, str) else next(verified) for found in read)
 
     def _verified(self, read: Sequence[_Read]) -> Iterator[Verified]:
-        output = self.network([found.flow for found in read])
-        first_flaw, sound = np.exp(output.first_flaw.clip(-30, 30)).tolist(), output.sound.tolist()
-        passage = value = 0
-        for (turn, flow, owners), log_odds, hidden in zip(read, output.wrong.tolist(), output.hidden, strict=True):
-            ends = [end - flow.first_step for end in passage_ends(flow)[flow.first_step :]]
-            shares = [0.0] * len(turn.steps)
-            passage, value = passage + flow.first_step + len(ends), value + len(flow.values)
-            for step, share in enumerate(_spread(first_flaw[passage - len(ends) : passage], ends)):
+        for (turn, flow, owners), scores in zip(read, self.network([found.flow for found in read]), strict=True):
+            shares = [0.0] * (len(turn.steps) or 1)
+            for step, share in enumerate(_spread(scores.first_flaw)):
                 shares[owners[step] if owners else -1] += share
-            yield Verified(flow, log_odds, hidden, shares, sound[value - len(flow.values) : value], owners)
+            yield Verified(flow, scores.log_odds, scores.hidden, shares[: len(turn.steps)], scores.sound, owners)
 
     def _why_not(self, question: str) -> str:
         if not self.task.arithmetic:
@@ -132,37 +127,43 @@ class BuiltinScorer(Scorer):
             return f"reads no question of over {_LONGEST_QUESTION:,} characters"
         if self.domain.log_odds(question) < 0:
             return "knows everyday arithmetic word problems in English, and this question does not look like one"
-        if sum(value.origin == "given" for value in read_question(question)[1]) < 2:
+        if [value.origin for value in read_question(question)[1]].count("given") < 2:
             return "follows a problem's numbers through a draft, and finds fewer than two in this question"
         return ""
 
     def _read(self, problem: Problem, turn: Turn) -> _Read | str:
         """The reply's working or, if it has none, the thinking's; or why neither can be judged."""
-        if not isinstance(turn.answer, int | float) or abs(turn.answer) > 1e300 or not turn.steps:
+        answer = turn.answer if isinstance(turn.answer, int | float) and abs(turn.answer) <= 1e300 else None
+        if turn.unfinished and not self.network.judges_beginnings:
+            return "was fitted before it could judge an unfinished draft: run `refiner fit` again"
+        if not turn.unfinished and (answer is None or not turn.steps):
             return "judges only an answer that is a plain number"
-        if turn.steps[-1].startswith(answer_line("")):
+        if turn.steps and turn.steps[-1].startswith(_ANSWER):
             working = turn.steps[:-1]
-        else:  # The steps are equations or paragraphs, and the sentences say more.
+        else:  # The steps may be equations or paragraphs, and then the sentences say more.
             working = turn.steps if _PROGRAM.search(turn.text) else []
-        flow = _follow(problem.question, turn.text, working, turn.answer, MOST_STEPS)
+        answer = None if turn.unfinished else answer
+        flow = _follow(problem.question, turn.text, working, answer, MOST_STEPS)
         thinks = turn.reasoning and not isinstance(flow, str) and all(v.origin != "calculated" for v in flow.values)
         if thinks:
-            flow = _follow(problem.question, turn.reasoning, [], turn.answer, _MOST_THOUGHTS)
+            flow = _follow(problem.question, turn.reasoning, [], answer, _MOST_THOUGHTS)
         if isinstance(flow, str):
             return flow
-        if not _shows_working(flow):
+        if not (turn.unfinished or _shows_working(flow)):
             return "judges a draft by its working, and finds none in this reply"
-        if flow.slips and (thinks or not self.task.check(problem, turn.text)):
+        if flow.slips and (thinks or not self.task.check_draft(problem, turn)):
             return "cannot tell whether this draft stands by one of its calculations"
-        return _Read(turn, flow, [] if thinks else _owners(flow, turn))
+        return _Read(turn, flow, [] if thinks or not turn.steps else _owners(flow, turn))
 
 
-def _follow(question: str, text: str, working: Sequence[str], answer: float, most: int) -> Flow | str:
-    """`working` has the text's sentences, if they are at hand."""
+def _follow(question: str, text: str, working: Sequence[str], answer: float | None, most: int) -> Flow | str:
+    """`working` has the text's sentences, if they are at hand. With no answer, the text is a beginning."""
     if len(text) > MOST_CHARACTERS or len(working := working or split_working(text, question)) >= most:
         return f"reads no working of {most} steps or more, or of over {MOST_CHARACTERS:,} characters"
-    if _BEYOND_ARITHMETIC.search(text):
+    if any(sign in text for sign in _TELLTALES) and _BEYOND_ARITHMETIC.search(text):
         return "follows the four operations, and not powers, roots, pi or code"
+    if answer is None:
+        return trace_beginning(question, working)
     return trace_flow(question, [*working, answer_line(answer)], float(answer))
 
 
@@ -174,22 +175,27 @@ def _shows_working(flow: Flow) -> bool:
     return bool(flow.answer.operands and written - {abs(flow.answer.number)})
 
 
-def _spread(weights: list[float], ends: list[int]) -> list[float]:
-    """From a weight for each passage to a share for each step."""
+def _spread(logits: Mapping[int, float]) -> list[float]:
+    """From a logit for each passage to a share for each step. The last passage's goes to its conclusion in words, if
+    it has one before the line that states the answer."""
     shares: list[float] = []
-    total = sum(weights)
-    for weight, end in zip(weights, ends, strict=True):
-        silent = end - len(shares)
-        shares += [_SILENT_SHARE * weight / total / silent for _ in range(silent)]
-        shares.append((1 - _SILENT_SHARE * bool(silent)) * weight / total)
+    last = max(logits)
+    for end, chance in zip(logits, softmax(list(logits.values())), strict=True):
+        silent = end - len(shares) - (end == last)
+        if silent > 0:
+            shares += [_SILENT_SHARE * chance / silent] * silent
+            chance *= 1 - _SILENT_SHARE
+        shares.append(chance)
     return shares
 
 
 def _owners(flow: Flow, turn: Turn) -> list[int]:
     """An equation owns the sentence that first has its result, and those since the equation before."""
     count, last = len(flow.sentences) - flow.first_step, len(turn.steps) - 1
-    if turn.steps[-1].startswith(answer_line("")):
+    if turn.steps[-1].startswith(_ANSWER):
         return list(range(count))
+    if [sentence.text for sentence in flow.sentences[flow.first_step : -1]] == turn.steps:
+        return [*range(count - 1), last]
     made = {key(value.number): value.sentence - flow.first_step for value in reversed(flow.values) if value.operands}
     owners: dict[int, int] = {}
     for place, step in enumerate(turn.steps):

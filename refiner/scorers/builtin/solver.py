@@ -8,22 +8,26 @@ from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from data_gen.arithmetic.tokens import Memo
 from data_gen.flow import Flow, Sentence, Value
-from data_gen.flow.values import Token
 from refiner.scorers.builtin.arrays import Array, Numpy, Runs, one_hot, stacked
 from refiner.scorers.builtin.formulas import MOST_NUMBERS, formulas
-from refiner.scorers.builtin.graph import FUNCTION_WORDS, NUMBER, UNKNOWN, asking
+from refiner.scorers.builtin.graph import is_beginning
+from refiner.scorers.builtin.tokens import Vocabulary, as_topic, asking
 
 WIDTH = 64
 LUCK = 0.02
 """The chance of any one answer to a problem that no short formula solves."""
+REACH = "solver.reach"
+"""Among the weights, the largest problem that is worth solving: its tokens, and some for each operation of the draft.
+On a larger one the solver would take long, and count for little."""
 
+_TOKENS_AN_OPERATION = 15
 _DOUBT = 1e-4
 """Added to every chance, since the solver is too sure of its mistakes."""
 _TEMPERED, _USUAL_OPERATIONS = 0.4, 2
@@ -35,6 +39,7 @@ _ROUNDS = 2
 _CLAUSES = frozenset({",", "if", "but", "while", "and", "then"})
 _FORMS = {"plain": 1, "one": 2, "percent": 3, "multiple": 4}
 _FEATURES = {"form": 6, "asks": 2, "place in what is asked": 5, "times that it is used": 4, "opens the problem": 2}
+_STEMS = Memo(lambda token: re.sub(r"(?<=...)(?:ing|ie?d?|ed?|y)$", "", as_topic(token)))
 
 
 @dataclass(slots=True)
@@ -75,7 +80,7 @@ class Batch(NamedTuple):
     """Very low for a formula whose result is negative or missing, else 0."""
 
 
-def read(sentences: Sequence[Sentence], values: Sequence[Value], vocabulary: Mapping[str, int]) -> Question | None:
+def read(sentences: Sequence[Sentence], values: Sequence[Value], vocabulary: Vocabulary) -> Question | None:
     """None if the problem is not short."""
     givens = [value for value in values if value.origin == "given"]
     givens = givens if len(givens) <= MOST_NUMBERS else [value for value in givens if value.form != "one"]
@@ -91,7 +96,8 @@ def read(sentences: Sequence[Sentence], values: Sequence[Value], vocabulary: Map
         (at for at in range(begin, starts[sentence_asked + 1]) if tokens[at] == "if"), starts[sentence_asked + 1]
     )
     cuts = sorted({*starts, begin, *(at for at, t in enumerate(tokens) if t in _CLAUSES and not begin < at < end)})
-    stems, forms = list(map(_stem, tokens)), {starts[v.sentence] + v.place: _FORMS.get(v.form, 5) for v in givens}
+    stems = list(map(_STEMS.__getitem__, tokens))
+    forms = {starts[v.sentence] + v.place: _FORMS.get(v.form, 5) for v in givens}
     than = next((at for at in range(begin, end) if tokens[at] == "than"), end)
     wanted = {stems[at]: 4 if at > than else 1 + (at > begin + 2) + (at > begin + 4) for at in range(begin, end)}
     uses, echoes = Counter(stems), list(range(len(tokens)))
@@ -107,7 +113,7 @@ def read(sentences: Sequence[Sentence], values: Sequence[Value], vocabulary: Map
             last = lasts.setdefault(stems[at], at)
             echoes[at], echoes[last] = echoes[last], at
     return Question(
-        array("I", [vocabulary.get(token, UNKNOWN) if isinstance(token, str) else NUMBER for token in tokens]),
+        array("I", map(vocabulary.__getitem__, tokens)),
         bytes(rows),
         array("I", echoes),
         array("I", [after - before for before, after in pairwise(cuts)]),
@@ -115,14 +121,6 @@ def read(sentences: Sequence[Sentence], values: Sequence[Value], vocabulary: Map
         list(forms),
         [value.number / 100 if value.form == "percent" else value.number for value in givens],
     )
-
-
-@lru_cache(maxsize=65536)
-def _stem(token: Token) -> str:
-    """Empty for a token that says nothing by coming again."""
-    if not isinstance(token, str) or len(token) < 3 or token in FUNCTION_WORDS:
-        return ""
-    return re.sub(r"(?<=...)(?:ing|ie?d?|ed?|y)$", "", token)
 
 
 def collate(questions: Sequence[Question]) -> Batch:
@@ -201,18 +199,24 @@ def likelihoods(batch: Batch, answers: Array) -> Array:
     return np.concatenate([same, np.full_like(answers, LUCK, float)], axis=1).astype(np.float32)
 
 
-def expect(weights: Mapping[str, Array], flows: Sequence[Flow], vocabulary: Mapping[str, int]) -> tuple[Array, Array]:
+def expect(weights: Mapping[str, Array], flows: Sequence[Flow], vocabulary: Vocabulary) -> tuple[Array, Array]:
     """For each draft: by how much its answer is less likely than by luck, as a logarithm; and the chance that its
-    problem is of the short kind. Both are 0 for a long problem."""
+    problem is of the short kind. Both are 0 for a beginning, and beyond the solver's reach."""
     surprise, short = np.zeros((2, len(flows)))
-    questions = (read(flow.sentences[: flow.first_step], flow.values, vocabulary) for flow in flows)
-    if found := {place: question for place, question in enumerate(questions) if question}:
+    reach, found = weights[REACH].item() if REACH in weights else np.inf, {}
+    counts = [len([value for value in flow.values if value.needed and value.operator]) for flow in flows]
+    for place, flow in enumerate(flows):
+        problem = flow.sentences[: flow.first_step]
+        size = sum([len(sentence.tokens) for sentence in problem]) + _TOKENS_AN_OPERATION * counts[place]
+        if size <= reach and not is_beginning(flow) and (question := read(problem, flow.values, vocabulary)):
+            found[place] = question
+    if found:
         places, batch = list(found), collate(list(found.values()))
         logits, odds = forward(weights, batch, Numpy())
         chances = np.exp((logits - logits.max(axis=1, keepdims=True)).clip(min=-30))
         chances /= chances.sum(axis=1, keepdims=True)
         chance = (chances * likelihoods(batch, [flows[place].answer.number for place in places])).sum(axis=1)
-        operations = np.array([sum(v.needed and bool(v.operator) for v in flows[place].values) for place in places])
+        operations = np.array(counts)[places]
         surprise[places] = np.log((LUCK + _DOUBT) / (chance + _DOUBT))
         short[places] = (1 + np.tanh(_TEMPERED * (odds + _USUAL_OPERATIONS - operations) / 2)) / 2
     return surprise, short

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from data_gen.flow import Flow, Value, key
-from refiner.scorers.builtin.graph import unit_of
+from refiner.scorers.builtin.graph import is_beginning
+from refiner.scorers.builtin.tokens import neighbours_of, unit_among
 from refiner.tasks.base import Task
 from refiner.types import Flaw
 
 _MOST_FINDINGS = 3
 _LONGEST_QUOTE = 140
+_SURELY_SOUND = 2.0
+"""The log-odds above which a number from nowhere is taken for one that the tracer failed to follow."""
 _KINDS = {
     "missing": ("missing_step",),
     "invented": ("wrong_operand", "implausible_value"),
@@ -28,6 +31,8 @@ def suspicions(
 ) -> list[Flaw]:
     """Each flaw's hint is a whole sentence. Its words count steps from 1, as people do."""
     findings: list[_Finding] = [("answer", None, "The thinking behind this answer may have a mistake.")]
+    if is_beginning(flow) and not owners:
+        return []
     if owners:
         findings = [*islice(_findings(flow, sound, owners), _MOST_FINDINGS), ("step", *first_mistake(shares, steps))]
     return [
@@ -54,7 +59,7 @@ def evidence(flow: Flow) -> str:
 
 
 def _asked_for(flow: Flow, value: Value) -> bool:
-    return unit_of(flow, value) in flow.sentences[flow.first_step - 1].tokens
+    return unit_among(neighbours_of(flow, value)) in flow.sentences[flow.first_step - 1].tokens
 
 
 def _idle(flow: Flow) -> list[Value]:
@@ -70,7 +75,7 @@ def _findings(flow: Flow, sound: Sequence[float], owners: Sequence[int]) -> Iter
             name = _number(value) + "%" * (value.form == "percent") if value.form in ("plain", "percent") else "number"
             yield "missing", None, f'No calculation seems to use the {name} in "{_around(flow, value)}".'
     for value in flow.values:
-        if value.origin == "nowhere" and value.needed and not flow.algebra and odds[value] < 0:
+        if value.origin == "nowhere" and value.needed and not flow.algebra and odds[value] < _SURELY_SOUND:
             step = owners[value.sentence - flow.first_step]
             yield "invented", step, f"It is not clear where the {_number(value)} of step {step + 1} comes from."
     for value in idle:
@@ -78,6 +83,8 @@ def _findings(flow: Flow, sound: Sequence[float], owners: Sequence[int]) -> Iter
             step = owners[value.sentence - flow.first_step]
             yield "missing", step, f"Nothing seems to use the {_number(value)} of step {step + 1}."
     answer, asked = flow.answer, flow.sentences[flow.first_step - 1].tokens
+    if is_beginning(flow):
+        return
     if answer.number < 0:
         yield "answer", owners[-1], f"Check that the answer can be negative, as {_number(answer)} is."
     elif round(answer.number, 6) % 1 and "many" in asked:

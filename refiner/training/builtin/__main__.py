@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
@@ -14,8 +14,9 @@ from data_gen.equations.stories import stories
 from data_gen.flow.values import read_question
 from refiner.records.critic_data import LabelledDraft
 from refiner.scorers.builtin import solver
-from refiner.scorers.builtin.network import Network, word_ids
+from refiner.scorers.builtin.network import Network
 from refiner.scorers.builtin.scorer import DOMAIN, WEIGHTS, BuiltinScorer
+from refiner.scorers.builtin.tokens import Vocabulary
 from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.mwp_parts import solved_stories
@@ -26,7 +27,7 @@ from refiner.training.builtin.examples import GraphExample, flow_of, from_real, 
 from refiner.training.builtin.sources import Drafted, asdiv_drafts, held_out, mawps, other_subjects, real_drafts
 from refiner.training.builtin.styles import Frames
 from refiner.training.builtin.trainer import train_graph, train_solver
-from refiner.training.builtin.variations import Solved, calculation, patterned, varied, written
+from refiner.training.builtin.variations import Solved, calculation, listed, patterned, varied, written
 from refiner.training.builtin.vectors import ENCODER, common_words, word_vectors
 from refiner.types import Example, Problem
 
@@ -38,6 +39,7 @@ _SHARES = {
     "written": (500, 6000, 9),
     "calculations": (400, 800, 1),
     "patterns": (0, 0, 5),
+    "lists": (0, 2500, 4),
 }
 """Of each kind of short problem: how many teach the domain, how many the graph, and how many a solver's batch has."""
 _LONG_IN_A_BATCH, _SOLVER_STEPS = 8, 10_000
@@ -64,7 +66,7 @@ def main(
     short = _short([Solved.of(equations, example) for example in mawps(data)], share, Random(f"{seed}:short"))
     sample = [problem.question for name, problems in short.items() for problem in problems[: _SHARES[name][0]]]
     words = common_words([*(" ".join([p.question, *p.right[:1], *p.wrong[:2]]) for p in real), *sample], _WORDS)
-    vocabulary, vectors = word_ids(list(words)), word_vectors(list(words.values()), encoder)
+    vocabulary, vectors = Vocabulary(list(words)), word_vectors(list(words.values()), encoder)
 
     log.info("training the solver")
     pools = [(list(_questions(problems, vocabulary)), _SHARES[name][2]) for name, problems in short.items()]
@@ -102,6 +104,7 @@ def _short(published: list[Solved], share: float, rng: Random) -> dict[str, list
         "written": ((varied(problem, others, rng) for problem in cycle(own)), 10_000),
         "calculations": ((calculation(rng) for _ in count()), 1500),
         "patterns": ((varied(problem, others, rng) for problem in patterned(rng)), 6000),
+        "lists": ((listed(rng) for _ in count()), 6000),
     }
     return {name: list(islice(stream, math.ceil(size * share))) for name, (stream, size) in streams.items()}
 
@@ -117,14 +120,14 @@ def _held_out(task: Task, drafted: list[Drafted], gold: list[Example], rng: Rand
     return [drafts, [LabelledDraft.of_gold(task, example) for example in gold if held_out(example.problem.question)]]
 
 
-def _questions(problems: Sequence[Solved], vocabulary: Mapping[str, int]) -> Iterator[tuple[solver.Question, float]]:
+def _questions(problems: Sequence[Solved], vocabulary: Vocabulary) -> Iterator[tuple[solver.Question, float]]:
     for problem in problems:
         if question := solver.read(*read_question(problem.question), vocabulary):
             yield question, problem.answer
 
 
 def _graphs(
-    real: Sequence[Drafted], short: Sequence[Solved], vocabulary: Mapping[str, int], rng: Random
+    real: Sequence[Drafted], short: Sequence[Solved], vocabulary: Vocabulary, rng: Random
 ) -> list[GraphExample]:
     frames = Frames([problem.right[-1] for problem in real if problem.right])
     made = [each for problem in real for each in from_real(problem, rng.choice(real), frames, rng)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -41,10 +42,8 @@ def calibrated(scorer: BuiltinScorer, short: Sequence[Source], long: Sequence[So
 
 def _measured(scorer: BuiltinScorer, drafts: Source) -> tuple[Array, Array]:
     """The features and the label of each draft that is judged."""
-    head, rows, labels = scorer.network.weights["wrong"][:, 0], [], []
-    for draft, found in zip(drafts, scorer.verify([(draft.problem, draft.turn) for draft in drafts]), strict=True):
-        if found:
-            [expected] = scorer.network.expectations([found.flow], found.hidden[None])
-            rows.append([*expected[:-WIDTH], expected[-WIDTH:] @ head[:-1], found.log_odds - head[-1]])
-            labels.append(draft.wrong)
-    return np.array(rows), np.array(labels)
+    found = list(scorer.verify([(draft.problem, draft.turn) for draft in drafts]))
+    judged, head = list(filter(None, found)), scorer.network.weights["wrong"][:, 0]
+    expected = scorer.network.expectations([one.flow for one in judged], np.array([one.hidden for one in judged]))
+    columns = expected[:, :-WIDTH], expected[:, -WIDTH:] @ head[:-1], [one.log_odds - head[-1] for one in judged]
+    return np.column_stack(columns), np.array([draft.wrong for draft in compress(drafts, found)])

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from refiner.scorers.builtin.arrays import Array, Numpy, Runs
-from refiner.scorers.builtin.graph import EDGE, UNKNOWN
+from refiner.scorers.builtin.tokens import EDGE, UNKNOWN
 
 _RATE = 3e-3
 _PRECISION = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

@@ -45,6 +45,21 @@ _WORDS = {
     "LOSES": "sells|uses|loses|gives away|eats|breaks|hands out|throws out|donates",
     "GETS": "gets|buys|finds|receives|is given|adds",
 }
+_KINDS = {
+    "fruits": "apples pears plums peaches bananas mangoes",
+    "birds": "ducks crows sparrows owls geese pigeons",
+    "vehicles": "cars trucks buses vans bikes taxis",
+    "flowers": "roses tulips daisies lilies poppies violets",
+    "tools": "hammers saws drills wrenches shovels pliers",
+    "clothes": "shirts coats hats skirts scarves jackets",
+}
+_TIMES = (
+    "on Monday|on Tuesday|on Wednesday|on Thursday|on Friday|on Saturday",
+    "in April|in May|in June|in July|in August|in September",
+    "in the first week|in the second week|in the third week|in the fourth week|in the fifth week|in the sixth week",
+    "on the first day|on the second day|on the third day|on the fourth day|on the fifth day|on the sixth day",
+)
+_SERIES = ("If it goes on like this,", "If the pattern continues,", "Following the same rule,", "If the trend holds,")
 
 
 class Solved(NamedTuple):
@@ -79,6 +94,43 @@ def patterned(rng: Random) -> Iterator[Solved]:
         for slot, word in words.items():
             line = re.sub(rf"\b{slot}\b", str(word), line)
         yield from _asked(line)
+
+
+def listed(rng: Random) -> Solved:
+    """Three to five numbers in a list, of which the question needs all, or some, or only the last few."""
+    who, things = (rng.choice(_WORDS[slot].split("|")) for slot in ("WHO", "THINGS"))
+    did, do = rng.choice(("sold sell", "counted count", "bought buy", "saw see", "drew draw", "found find")).split()
+    count, (kind, other), times = rng.randint(3, 5), rng.sample(list(_KINDS), 2), rng.choice(_TIMES).split("|")
+    numbers, some = rng.sample(range(2, rng.choice((20, 99))), count), rng.sample(range(count), rng.randrange(2, count))
+    sort, by_time = rng.choices(("series", "all", "some", "more", "kind"), (4, 5, 2, 2, 1))[0], rng.random() < 0.5
+    names = rng.sample(_KINDS[kind].split(), count)
+    asked, formula = f"How many {kind} did {who} {do}", "+".join(map(str, numbers))
+    if sort == "series":
+        step, by_time = rng.choice((rng.randint(2, 15), rng.randint(2, 4))), True
+        grows = step < 5 and rng.random() < 0.7
+        numbers = [numbers[0] * step**at if grows else numbers[0] + step * at for at in range(count)]
+        before, after = numbers[(at := rng.randrange(count - 1)) : at + 2]
+        asked = f"{rng.choice(_SERIES)} how many {things} will {who} {do} {times[count]}"
+        formula = f"{numbers[-1]}*({after}/{before})" if grows else f"{numbers[-1]}+({after}-{before})"
+    elif sort == "all":
+        asked = f"How many {things if by_time else kind} did {who} {do}{rng.choice(('', ' in all', ' altogether'))}"
+    elif sort == "more":
+        less, more = sorted(some[:2], key=numbers.__getitem__)
+        asked, formula = (
+            f"How many more {names[more]} than {names[less]} did {who} {do}",
+            f"{numbers[more]}-{numbers[less]}",
+        )
+        asked = f"How many more {things} did {who} {do} {times[more]} than {times[less]}" if by_time else asked
+    else:
+        formula, by_time = "+".join(str(numbers[at]) for at in some), by_time and sort == "some"
+        if sort == "kind":
+            names = [names[at] if at in some else _KINDS[other].split()[at] for at in range(count)]
+        elif by_time:
+            asked = f"How many {things} did {who} {do} {' and '.join(times[at] for at in some)}"
+        else:
+            asked = f"How many {' and '.join(names[at] for at in some)} did {who} {do}"
+    *items, last = (f"{n} {things} {times[at]}" if by_time else f"{n} {names[at]}" for at, n in enumerate(numbers))
+    return Solved.by(f"{who} {did} {', '.join(items)}{rng.choice((',', ''))} and {last}. {asked}?", formula)
 
 
 def _lines(name: str) -> list[str]:

@@ -9,7 +9,7 @@ import torch
 
 from data_gen.flow.values import read_sentence
 from refiner.scorers.builtin.arrays import Array
-from refiner.scorers.builtin.graph import EDGE
+from refiner.scorers.builtin.tokens import EDGE
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH = 96
