@@ -19,7 +19,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -196,52 +196,58 @@ def load(server: Any, check: Any, requests: int, clients: int) -> str:
     return f"{requests / seconds:,.0f} | {1000 * cpu / requests:.1f} ms | {counts} | {', '.join(memory)} MB"
 
 
-def one_client(servers: dict[str, Any], direct: str, bodies: list[dict[str, Any]]) -> None:
+def one_client(servers: dict[str, Any], direct: str, bodies: list[dict[str, Any]]) -> Iterator[str]:
     added: dict[tuple[str, str], list[float]] = {(name, kind): [] for name in servers for kind in _KINDS}
     for start in range(0, len(bodies), _ROUND):
         for (name, kind), found in added.items():
             with connect(direct) as alone, connect(servers[name].url) as served:
                 for body in (body | _KINDS[kind] for body in bodies[start : start + _ROUND]):
                     found.append(1000 * (post(served, _CHAT, body)[0] - post(alone, _CHAT, body)[0]))
-    print(f"| one client, {len(bodies):,} requests: added at the median, and at p95 | {' | '.join(_KINDS)} |")
-    print("|---|" + "---:|" * len(_KINDS))
+    yield f"| one client, {len(bodies):,} requests: added at the median, and at p95 | {' | '.join(_KINDS)} |"
+    yield "|---|" + "---:|" * len(_KINDS)
     for name in servers:
         cuts = (statistics.quantiles(added[name, kind], n=20) for kind in _KINDS)
-        print(f"| {name} | {' | '.join(f'{cut[9]:.2f}, {cut[18]:.1f} ms' for cut in cuts)} |", flush=True)
+        yield f"| {name} | {' | '.join(f'{cut[9]:.2f}, {cut[18]:.1f} ms' for cut in cuts)} |"
 
 
-def many_clients(servers: dict[str, Any], expected: list[Feedback], clients: int) -> None:
+def many_clients(servers: dict[str, Any], expected: list[Feedback], clients: int) -> Iterator[str]:
     requests = len(expected)
     title = f"{clients} clients, {requests:,} requests"
     memory = "memory after 20%, 50% and all"
-    print(f"\n| {title} | a second | the server's CPU time for each | revised | lost | mixed up | {memory} |")
-    print("|---|" + "---:|" * 6)
-    print(f"| refiner, `/v1/score` | {load(servers['refiner'], partial(check_score, expected), requests, clients)} |")
+    yield f"\n| {title} | a second | the server's CPU time for each | revised | lost | mixed up | {memory} |"
+    yield "|---|" + "---:|" * 6
+    yield f"| refiner, `/v1/score` | {load(servers['refiner'], partial(check_score, expected), requests, clients)} |"
     for name, server in servers.items():
-        print(f"| {name} | {load(server, check_chat, requests, clients)} |", flush=True)
+        yield f"| {name} | {load(server, check_chat, requests, clients)} |"
+
+
+def table(
+    requests: int = 1000, clients: int = 64, critic: str = "builtin", peers: Iterable[tuple[str, str]] = ()
+) -> Iterator[str]:
+    questions, drafts = zip(*(pair(index).values() for index in range(requests)), strict=True)
+    expected = Refiner(critic=critic).score(questions, drafts)
+    bodies = list(map(request, range(requests, requests + requests // 5)))
+    with ExitStack() as stack:
+        direct = stack.enter_context(started(upstream)).url
+        traces = Path(stack.enter_context(tempfile.TemporaryDirectory()), "traces.jsonl")
+        flags = ("--critic", critic, "--generator", f"openai:{_MODEL}", "--base-url", direct, "--out", traces)
+        starting = {"refiner": serving(*flags), "a relay of bytes": started(relay, direct)}
+        starting |= {name: peer(command, direct) for name, command in peers}
+        servers = {name: stack.enter_context(server) for name, server in starting.items()}
+        yield from one_client(servers, direct, bodies)
+        yield from many_clients(servers, expected, clients)
+        ids = {json.loads(line)["id"] for line in traces.read_text().splitlines()}
+        yield f"\n{len(ids):,} traces were kept, of {requests + len(bodies):,} reviewed requests."
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--critic", default="builtin")
-    parser.add_argument("--requests", type=int, default=5000, help="Of many clients. One client sends a tenth.")
+    parser.add_argument("--requests", type=int, default=1000, help="Of many clients. One client sends a fifth.")
     parser.add_argument("--clients", type=int, default=64)
-    parser.add_argument("--peer", nargs=2, action="append", default=[], metavar=("NAME", "COMMAND"))
-    given = parser.parse_args(arguments)
-    questions, drafts = zip(*(pair(index).values() for index in range(given.requests)), strict=True)
-    expected = Refiner(critic=given.critic).score(questions, drafts)
-    bodies = list(map(request, range(given.requests, given.requests + given.requests // 10)))
-    with ExitStack() as stack:
-        direct = stack.enter_context(started(upstream)).url
-        traces = Path(stack.enter_context(tempfile.TemporaryDirectory()), "traces.jsonl")
-        flags = ("--critic", given.critic, "--generator", f"openai:{_MODEL}", "--base-url", direct, "--out", traces)
-        starting = {"refiner": serving(*flags), "a relay of bytes": started(relay, direct)}
-        starting |= {name: peer(command, direct) for name, command in given.peer}
-        servers = {name: stack.enter_context(server) for name, server in starting.items()}
-        one_client(servers, direct, bodies)
-        many_clients(servers, expected, given.clients)
-        ids = {json.loads(line)["id"] for line in traces.read_text().splitlines()}
-        print(f"\n{len(ids):,} traces were kept, of {given.requests + len(bodies):,} reviewed requests.")
+    parser.add_argument("--peer", dest="peers", nargs=2, action="append", default=[], metavar=("NAME", "COMMAND"))
+    for line in table(**vars(parser.parse_args(arguments))):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

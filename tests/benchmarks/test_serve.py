@@ -14,4 +14,4 @@ def test_no_request_of_many_clients_is_lost_or_mixed_up(capsys):
     score, chat, relayed = re.findall(r" ms \| (\d+) \| (\d+) \| (\d+) \|", said)
     assert (20 < int(chat[0]) < 60, chat[1:], score) == (True, ("0", "0"), ("0", "0", "0"))
     assert relayed == ("0", "0", "0")
-    assert "220 traces were kept, of 220" in said
+    assert "240 traces were kept, of 240" in said
