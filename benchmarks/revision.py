@@ -65,6 +65,7 @@ def main(
     model: str,
     base_url: str | None = None,
     problems: Annotated[int, Option(min=2)] = 200,
+    threshold: float | None = None,
     beam: int = 1,
     parallel: int = 24,
     dev: Annotated[bool, Option(help="Use held-out training problems, to choose settings on.")] = False,
@@ -73,7 +74,7 @@ def main(
     examples = examples_in(folder, dev)[:problems]
     served = {"task": TASK, "generator": model, "base_url": base_url, "max_tokens": MAX_TOKENS, "timeout": 3600}
     served |= {"concurrency": 2 * parallel, "turns": TURNS}
-    builtin = Refiner(task=TASK).critic
+    builtin = Refiner(task=TASK, threshold=threshold).critic
     assert builtin is not None
     methods: dict[str, dict[str, Any]] = {
         "one draft": {"turns": 0},
@@ -87,7 +88,7 @@ def main(
         f"beam of {beam}": {"beam": beam, "turns": 0},
     }
     wanted = [name for name in methods if not only or name.startswith(("one draft", CONTROL, *only))]
-    refiners = [Refiner(**served | methods[name]) for name in wanted]
+    refiners = [Refiner(**served | {"critic": builtin} | methods[name]) for name in wanted]
 
     def solve(example: Example) -> list[Trace]:
         """A problem's requests follow one another, so that the server reads its question once."""

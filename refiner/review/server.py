@@ -82,7 +82,7 @@ def review_on_page(
         raise InputError(f"{out} exists and has no reviews beside it. Remove it, or choose another --out")
     with _listen(port) as listener, open_session(refiner, problems, store, triage, doubtful_first=True) as session:
         app = _make_app(session, out, commands or {})
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False))
+        server = uvicorn.Server(uvicorn.Config(app, http="h11", log_level="warning", proxy_headers=False))
         with suppress(KeyboardInterrupt):
             print(f"Review at http://{HOST}:{listener.getsockname()[1]}/ (Ctrl-C stops)", file=sys.stderr, flush=True)
             server.run([listener])
