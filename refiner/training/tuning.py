@@ -24,6 +24,7 @@ from refiner.models.classifier import labels_for
 from refiner.models.examples import END, RIGHT, Prompt, TrainingExample
 from refiner.models.loading import base_of, load_model
 from refiner.models.seq2seq import has_fast_path
+from refiner.models.seq2seq.bf16 import spare_conversions
 from refiner.models.trainable import SETTINGS, SETTINGS_FORMAT, read_settings
 from refiner.runs import RECORD
 from refiner.runtime.device import best_device, device_name, keep_few_kernels, out_of_memory
@@ -167,6 +168,8 @@ def _cut_decoder(model: Any, layers: int) -> None:
 def _make_trainable(model: Any, tuning: Tuning) -> Any:
     if tuning.gradient_checkpointing:
         getattr(model, "activation_checkpointing_enable", model.gradient_checkpointing_enable)()  # Renamed in 5.x.
+    if has_fast_path(model.config) and uses_bf16(tuning):
+        spare_conversions(model)
     if not tuning.dropout:
         for name, module in model.named_modules():
             if isinstance(module, torch.nn.Dropout) and "lora_dropout" not in name:

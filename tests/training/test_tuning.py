@@ -91,6 +91,20 @@ def test_only_a_pretrained_decoder_is_cut_and_plain_transformers_loads_it(tmp_pa
     assert any("decoder.block.4." in name for name in weights(adapter))
 
 
+@pytest.mark.parametrize("settings", [{}, {"lora_rank": 2, "gradient_checkpointing": True}])
+def test_a_t5s_gradients_in_bf16_are_near_those_in_fp32(tiny, settings):
+    def gradient(precision):
+        examples = [TrainingExample(Prompt(prompt), target + END) for prompt, target in PAIRS]
+        model, tokens = tuning._prepare(tiny["model"], examples, Tuning(precision=precision, **settings))
+        with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
+            loss = Head(model, None).log_probabilities(model.train(), tokens.collate(tokens.rows(examples))).mean()
+        loss.backward()
+        return torch.cat([weight.grad.flatten() for weight in model.parameters() if weight.requires_grad])
+
+    exact = gradient("fp32")
+    assert 0 < (gradient("bf16") - exact).norm() < 0.05 * exact.norm()
+
+
 def test_fp16_is_refused(tiny, tmp_path):
     with pytest.raises(InputError, match="use bf16"):
         finetune(tiny["model"], PAIRS, tmp_path / "out", precision="fp16")
