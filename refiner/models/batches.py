@@ -131,13 +131,15 @@ class Head:
     def log_probabilities(self, model: Any, batch: dict[str, Any], among: Sequence[int] = ()) -> Any:
         """Of each label that is not ignored, row after row; or of each of the tokens `among`, in that label's place."""
         counted = batch["labels"] != IGNORED
-        labels = batch["labels"][counted][:, None]
-        labels = labels.new_tensor([among] * len(labels)) if among else labels
         self.layer.forward = lambda hidden: self.logits(hidden[counted])
         try:
             logits = model(**{key: value for key, value in batch.items() if key != "labels"}, use_cache=False).logits
         finally:
             del self.layer.forward
+        return self.read(logits, batch["labels"][counted], among)
+
+    def read(self, logits: Any, labels: Any, among: Sequence[int]) -> Any:
+        labels = labels.new_tensor([among] * len(labels)) if among else labels[:, None]
         tokens = self._tokens_on(labels.device)
         places = torch.searchsorted(tokens, labels).clamp(max=len(tokens) - 1)
         scores = logits.float().log_softmax(-1).gather(1, places).where(tokens[places] == labels, UNKNOWN)

@@ -29,6 +29,11 @@ class Decoding(ABC):
         outputs = self._forward(tokens, real, mask.cumsum(1) - 1, self.sees.expand(-1, real.shape[1], -1).tril())
         return outputs[self._sent(mask.sum(1).cumsum(0) - 1)]
 
+    def read(self, tokens: Any, owners: Any) -> Any:
+        """The output at each token of whole sequences that lie side by side. Padding has the owner -1."""
+        sees = (owners[:, :, None] == owners[:, None]).tril()
+        return self._forward(tokens, owners >= 0, sees.sum(2) - 1, sees)
+
     def step(self, tokens: Any, parents: Any, live: Any) -> Any:
         """Add a token to each of the sequences that `parents` names. Gives the outputs of the `live` ones."""
         inherited = self.sees.gather(1, parents[..., None].expand(-1, -1, self.sees.shape[2]))

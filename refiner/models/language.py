@@ -86,10 +86,13 @@ class LanguageModel(Backbone, ABC):
     def _score(self, examples: Sequence[TrainingExample], among: Sequence[int] = ()) -> list[list[Any]]:
         def run(rows: Sequence[Row]) -> list[list[list[Any]]]:
             with self._running():
-                values = self.head.log_probabilities(self.model, self._inputs(rows), among)
+                values = self._log_probabilities(rows, among)
             return split_by_sequence(values.tolist(), rows)
 
         return [sequence for row in self._in_batches(run, self.tokens.rows(examples)) for sequence in row]
+
+    def _log_probabilities(self, rows: Sequence[Row], among: Sequence[int]) -> Any:
+        return self.head.log_probabilities(self.model, self._inputs(rows), among)
 
     @abstractmethod
     def _search(self, search: Search, sources: list[Ids], prefixes: list[Ids]) -> list[list[Found]]: ...

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
+
 from refiner.models.batches import IGNORED, Row, Tokens, attention_bias
 from refiner.models.examples import Prompt
 from refiner.models.language import Ids, LanguageModel
@@ -48,14 +50,23 @@ class Seq2Seq(LanguageModel):
             return "int8"
         return super().precision_for(config, device, asked)
 
-    def _inputs(self, rows: Sequence[Row]) -> dict[str, Any]:
-        return super()._inputs(rows) | self.encoder([row.source for row in rows]) | {"input_ids": None}
+    def _log_probabilities(self, rows: Sequence[Row], among: Sequence[int]) -> Any:
+        """On the fast path, no padding goes through the decoder's weights."""
+        tokens, sources = self.tokens, [row.source for row in rows]
+        if not tokens.fast:
+            inputs = self._inputs(rows) | self.encoder(sources) | {"input_ids": None}
+            return self.head.log_probabilities(self.model, inputs, among)
+        shifted = tokens.padded([row.shifted(tokens.start) for row in rows], tokens.pad)
+        hidden = self._decoding(sources).read(shifted, tokens.padded([row.owners for row in rows], -1))
+        labels = torch.tensor([label for row in rows for label in row.labels], device=hidden.device)
+        return self.head.read(self.head.logits(hidden[labels != IGNORED]), labels[labels != IGNORED], among)
 
     def _search(self, search: Search, sources: list[Ids], prefixes: list[Ids]) -> list[list[Found]]:
-        encoded = self.encoder(sources)
         start, mask = self.tokens.inputs([(self.tokens.start, *prefix) for prefix in prefixes], left=True).values()
         if not self.tokens.fast:
-            inputs = encoded | {"decoder_input_ids": start.to(self.model.device)}
+            inputs = self.encoder(sources) | {"decoder_input_ids": start.to(self.model.device)}
             return search.by_generate(self.model, inputs, start.shape[1])
-        decoding = T5Decoding(self.model, encoded["encoder_outputs"][0], list(map(len, sources)))
-        return search.run(decoding, start, mask)
+        return search.run(self._decoding(sources), start, mask)
+
+    def _decoding(self, sources: list[Ids]) -> T5Decoding:
+        return T5Decoding(self.model, self.encoder(sources)["encoder_outputs"][0], list(map(len, sources)))
