@@ -1,9 +1,11 @@
 """Random puzzles. Easy: every rule names the subject. Medium: some name its category. Hard: synonyms as well."""
 
+from dataclasses import replace
 from random import Random
 from typing import Literal
 
 from data_gen.deductions.puzzles import Conditional, Puzzle
+from data_gen.deductions.solver import known
 from data_gen.deductions.vocabulary import ATTRIBUTES, CATEGORY, MEANING, SUBJECTS, SYNONYMS
 
 Difficulty = Literal["easy", "medium", "hard"]
@@ -25,6 +27,21 @@ def make_question(rng: Random, difficulty: Difficulty) -> str:
     if difficulty == "hard":
         facts = [rng.choice(SYNONYMS[word]) if SYNONYMS[word] and rng.random() < 0.6 else word for word in facts]
     return _question(Puzzle(tuple(rules), name, tuple(facts), article=name == subject), rng)
+
+
+def harder(puzzle: Puzzle, rng: Random) -> Puzzle:
+    """With a fact that no rule asks for changed to one that a rule does, if there is such a fact.
+
+    Few published puzzles use both their facts, and those are the ones that a model gets wrong.
+    """
+    conditions = [word for rule in puzzle.rules for word in rule.conditions]
+    idle = [word for word in puzzle.facts if MEANING.get(word, word) not in conditions]
+    unmet = [word for word in conditions if word not in known(puzzle)]
+    if not (idle and unmet):
+        return puzzle
+    old, new = rng.choice(idle), rng.choice(unmet)
+    new = rng.choice(SYNONYMS.get(new) or [new]) if old in MEANING else new
+    return replace(puzzle, facts=tuple(new if word == old else word for word in puzzle.facts))
 
 
 def renamed(puzzle: Puzzle, rng: Random) -> str:

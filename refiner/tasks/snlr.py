@@ -16,7 +16,7 @@ from typing import Any, ClassVar
 
 from data_gen.deductions import diagnosis, drafts, perturb
 from data_gen.deductions.diagnosis import INVALID, MISSING_KNOWLEDGE, MISSING_LINK
-from data_gen.deductions.generate import Difficulty, make_question, renamed
+from data_gen.deductions.generate import Difficulty, harder, make_question, renamed
 from data_gen.deductions.puzzles import compact, parse
 from data_gen.deductions.solver import solve
 from data_gen.deductions.vocabulary import SUBJECTS
@@ -34,6 +34,8 @@ _SHA256 = {
     "test": "b76f862d7892e57dc171885f22cca8287afc006e1d7dd7f475621f850113452f",
 }
 _MIX: dict[Difficulty, int] = {"easy": 4, "medium": 6, "hard": 90}
+_HARDER = 0.6
+"""The share of varied puzzles that get another fact, besides other words."""
 _NUMBER = re.compile(r"#\d+:")
 _LEAD = re.compile(
     r"^[\W\d]*(?:(?:conclusion|(?:final )?answer)\W*:\W*)?(?:(?:so|therefore|thus|hence),? )?"
@@ -82,8 +84,10 @@ class PuzzleRepair(Repair):
 
 class PuzzleAugmentation(Augmentation):
     def vary(self, example: Example, rng: Random) -> Example:
-        puzzle = parse(example.problem.question)
-        return self.task.read(f"{example.problem.id}+", {"question": renamed(puzzle, rng)}) if puzzle else example
+        if not (puzzle := parse(example.problem.question)):
+            return example
+        puzzle = harder(puzzle, rng) if rng.random() < _HARDER else puzzle
+        return self.task.read(f"{example.problem.id}+", {"question": renamed(puzzle, rng)})
 
 
 class Snlr(Task):

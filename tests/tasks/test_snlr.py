@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from data_gen.deductions.generate import renamed
 from data_gen.deductions.puzzles import parse
 from data_gen.deductions.solver import fired
 from data_gen.flaws import UNREADABLE, Flaw
@@ -89,14 +90,19 @@ def test_a_beginning_is_faulted_only_for_a_false_step(beginning, flaws):
     assert TASK.check_draft(DAN.problem, Draft(beginning, unfinished=True)) == flaws
 
 
-def test_a_varied_puzzle_has_the_same_logic_in_other_words():
-    rng = Random(0)
-    for example in islice(TASK.generate(0), 100):
-        varied = Augmentation.of(TASK).vary(example, rng)
-        before, after = (parse(one.problem.question) for one in (example, varied))
+def test_a_renamed_puzzle_has_the_same_logic_in_other_words():
+    for before in (parse(example.problem.question) for example in islice(TASK.generate(0), 100)):
+        after = parse(renamed(before, Random(0)))
         assert before.rules != after.rules
         assert len(fired(before)) == len(fired(after))
-        assert TASK.defect(varied) is None
+
+
+def test_varied_puzzles_fire_two_rules_more_often():
+    rng, examples = Random(0), list(islice(TASK.generate(0), 200))
+    varied = [Augmentation.of(TASK).vary(example, rng) for example in examples]
+    before, after = (sum(len(fired(parse(e.problem.question))) > 1 for e in some) for some in (examples, varied))
+    assert after > 2 * before > 0
+    assert not any(map(TASK.defect, varied))
 
 
 def test_words_that_the_vocabulary_lacks_are_not_renamed():
