@@ -1,19 +1,26 @@
-"""Our speed beside the baselines', on the same problems: python -m benchmarks.speed [PART ...]
+"""Our speed beside the baselines', with accuracy beside it: python -m benchmarks.speed [PART ...]
 
-The parts are training, inference, frozen, endpoint and streaming; all by default. Run it on an idle machine.
+The parts are critic, server, command, scale, demo, inference and training, which run by default; and frozen and
+endpoint, which run when named. Use an idle machine.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import frozen, inference, throughput, training
-from benchmarks.speed.measuring import apart, matmul_rate, write_problems
-from refiner import InputError, train
+from benchmarks import scale, serve, start, verifier
+from benchmarks.speed import endpoint, frozen, inference, training
+from benchmarks.speed.measuring import apart, lines
+from refiner import InputError
+from refiner.runs import RECORD
 
-PARTS = ("training", "inference", "frozen", "endpoint", "streaming")
+USUAL = ("critic", "server", "command", "scale", "demo", "inference", "training")
+PARTS = (*USUAL, "frozen", "endpoint")
 _SMALL = {"d_model": 512, "d_kv": 64, "d_ff": 1024, "num_layers": 8, "num_heads": 6, "vocab_size": 32128}
 
 
@@ -28,32 +35,57 @@ def has_gpu() -> bool:
     return not subprocess.run([sys.executable, "-c", "import torch; exit(not torch.cuda.is_available())"]).returncode
 
 
+def demo(run: Path, settings: dict[str, str]) -> Iterator[str]:
+    """The whole process. It makes the run that `inference` times."""
+    if (run / "report.html").exists():
+        yield f"The demo is not timed: {run} is finished. To time it, name a new folder with --run."
+        return
+    resumed, before, began = (run / RECORD).exists(), os.times(), time.perf_counter()
+    command = [sys.executable, "-m", "refiner", "demo", "--out", str(run), *map("=".join, settings.items())]
+    if (done := subprocess.run(command, stdout=subprocess.PIPE, text=True)).returncode:
+        raise InputError("the demo failed")
+    wall, used = time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
+    result = next(line for line in done.stdout.splitlines() if "%" in line)
+    yield from ("| `refiner demo` | minutes | core-minutes | result |", "|---|---:|---:|---|")
+    yield f"| {'resumed' if resumed else 'afresh'} | {wall / 60:.1f} | {used / 60:.1f} | {result} |"
+
+
 def measure(arguments: argparse.Namespace, scratch: Path) -> None:
-    parts = arguments.parts or PARTS
-    settings = {"model": apart(blank_model, Path("runs/blank-t5"))} if arguments.gpu else {}
+    settings = {"model": apart(blank_model, Path("runs/blank-t5").resolve())} if arguments.gpu else {}
     run = arguments.run or Path("runs/speed-gpu" if arguments.gpu else "runs/demo")
-    if not arguments.run and {"inference", "streaming"} & set(parts):
-        apart(train, "demo", run, **settings)
-    device, peak = apart(matmul_rate)
-    print(f"{device}: {peak / 1e9:,.0f} GFLOP/s in fp32 matrix products\n")
-    tables = {
-        "training": lambda: training.table(settings | {"train": arguments.train}, scratch, peak),
-        "inference": lambda: inference.table(run, arguments.input or write_problems(scratch, 1000), scratch, peak),
+    parts = arguments.parts or USUAL
+    if "inference" in parts and not (run / RECORD).exists():
+        parts = [*parts, "demo"]
+    no_data = [f"The critic is not timed: {arguments.data} is missing. Name the published drafts' folder with --data."]
+    tables: dict[str, Callable[[], Iterable[str]]] = {
+        "critic": lambda: (
+            verifier.speed_table(arguments.data, arguments.against) if arguments.data.is_dir() else no_data
+        ),
+        "server": serve.table,
+        "command": start.table,
+        "scale": lambda: scale.table(arguments.drafts // 10, arguments.drafts),
+        "demo": lambda: demo(run, settings),
+        "inference": lambda: apart(lines, inference.table, run, arguments.input, scratch),
+        "training": lambda: apart(
+            lines, training.table, settings | {"train": arguments.train}, scratch, arguments.learn
+        ),
         "frozen": lambda: frozen.table(arguments.model, scratch),
-        "endpoint": throughput.endpoint_table,
-        "streaming": lambda: throughput.streaming_table(run, scratch),
+        "endpoint": endpoint.table,
     }
-    for part in parts:
-        for line in (*tables[part](), ""):
-            print(line, flush=True)
+    for part in (part for part in PARTS if part in parts):
+        print(*tables[part](), "", sep="\n", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="published drafts, for the critic")
+    parser.add_argument("--against", type=Path, help="an older checkout, whose critic is timed beside this one's")
+    parser.add_argument("--drafts", type=int, default=10_000, help="the larger input of `scale`; the other is a tenth")
     parser.add_argument("--run", type=Path, help="a word problem run; by default the demo's, trained if need be")
-    parser.add_argument("--train", help="solved word problems to train on; by default generated ones")
     parser.add_argument("--input", help="solved word problems to refine; by default generated ones")
+    parser.add_argument("--train", help="solved word problems to train on; by default generated ones")
+    parser.add_argument("--learn", type=int, default=0, help="train on so many problems, and give the dev accuracy")
     parser.add_argument("--model", default=frozen.MODEL, help="a frozen chat model")
     parser.add_argument("--gpu", action="store_true", help="skip without a GPU, and build the T5 from a config")
     arguments = parser.parse_args()

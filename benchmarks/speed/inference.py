@@ -1,114 +1,124 @@
-"""One turn of refinement, beside the reference-style loop and batched `generate()`; and first drafts, by engine.
+"""One turn of refinement, beside the reference-style loop; and first drafts, by engine.
 
-The baselines have our run's weights but were not taught the paper's notation. So they are made to write as many
-tokens as our drafts, feedback and revisions take in it, and they revise only the problems that our critic rejected.
+The baselines were not taught the paper's notation. So they are made to write as many tokens as our drafts, feedback and
+revisions take in it, and they revise only the problems that our critic rejected. Their speed then depends on their
+depth and not on their weights: they are timed with the pretrained model, as the reference has it, and with the run's.
 """
 
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from benchmarks.speed.measuring import Meter, apart, counting
-from benchmarks.speed.training import stock_model
-from refiner import Notation, Refiner, Trace, evaluate
+from benchmarks.speed.measuring import Meter, stock_model
+from refiner import Example, Notation, Refiner, Trace, evaluate
+from refiner.models.trainable import read_settings
 from refiner.runs import Run
 from refiner.tasks import load_task
-from refiner.tasks.reading import read_problems
+from refiner.tasks.reading import read_solved
 from refiner.types import Precision
 
 Call = tuple[str, str]
 """What a model reads, and a text as long as what it writes."""
 
-_BATCH = 32
-_ONE_AT_A_TIME, _BATCHED = 50, 330
-"""About how many problems the slow baselines are timed on, evenly spread over the file."""
+_PROBLEMS, _BATCH = 512, 32
+_ONE_AT_A_TIME, _BATCHED = 20, 128
+"""How many problems the slow baselines are timed on, of all sizes."""
 _FEEDBACK, _NO_HINT = "The operator in #0 is incorrect.", "No hint"
 
 
-def table(run: Path, file: str, scratch: Path, peak: float) -> Iterator[str]:
-    precisions: tuple[Precision, ...] = ("fp32", "auto")
-    runs = {precision: apart(ours, run, file, precision, "trained") for precision in precisions}
-    traces = sorted(runs["fp32"][1], key=lambda trace: str(trace.id))
-    meters = {
-        "reference-style loop": apart(by_generate, run, _calls(_spread(traces, _ONE_AT_A_TIME)), 1),
-        "batched `generate()`": apart(by_generate, run, _calls(_spread(traces, _BATCHED)), _BATCH),
-    }
-    slowest, accuracy = meters["reference-style loop"], {}
-    for meter, found, used in runs.values():
-        meters[f"ours, {used}"] = meter
-        accuracy[f"ours, {used}"] = f"{apart(_percent_right, found, file):.1f}"
-    yield (
-        "| one turn | problems a second | × reference | counting start-up | accuracy | peak memory "
-        "| share of the matmul rate |"
+def table(path: Path, file: str | None, scratch: Path) -> Iterator[str]:
+    run, task = Run.open(path), load_task("mwp")
+    examples = list(
+        read_solved(task, file, {}) if file else islice(task.generate("speed", run.config.simple), _PROBLEMS)
     )
-    yield "|---|---:|---:|---:|---:|---:|---:|"
-    for name, meter in meters.items():
-        whole = (slowest.start_up + len(traces) / slowest.rate) / (meter.start_up + len(traces) / meter.rate)
-        ratios = f"{meter.rate / slowest.rate:.1f} | {whole:.1f}"
-        yield f"| {name} | {meter.rate:.1f} | {ratios} | {accuracy.get(name, '')} | {meter.load(peak)} |"
-    yield from _engines(run, file, traces, scratch)
+    runs = [ours(path, examples, precision, "trained") for precision in ("fp32", "auto")]
+    traces = runs[0][1]
+    rows: dict[str, tuple[Meter, str]] = {}
+    for name in (run.config.model, str(run.part("generator"))):
+        loaded = stock_model(name)
+        label = f"reference-style loop, {loaded[0].config.num_decoder_layers} decoder layers"
+        if label not in rows:
+            rows[label] = by_generate(*loaded, _calls(_spread(traces, _ONE_AT_A_TIME)), 1), ""
+    for meter, found, used in runs:
+        right = sum(row.final_right for row in evaluate(found, examples, task=task).rows) / len(found)
+        rows[f"ours, {used}, {loaded[0].config.num_decoder_layers} decoder layers"] = meter, f"{100 * right:.1f}"
+    reference = next(iter(rows.values()))[0].rate
+    yield from (f"| one turn, {len(examples)} problems | a second | × the first | accuracy |", "|---|---:|---:|---:|")
+    yield from (f"| {name} | {m.rate:.2f} | {m.rate / reference:.1f} | {right} |" for name, (m, right) in rows.items())
+    yield ""
+    yield from _engines(run, examples, traces, loaded, scratch)
 
 
-def ours(run: Path, file: str, precision: Precision, critic: str) -> tuple[Meter, list[Trace], str]:
+def ours(run: Path, examples: Sequence[Example], precision: Precision, critic: str) -> tuple[Meter, list[Trace], str]:
     refiner: Any = Refiner(run, critic=critic, turns=1, precision=precision)
-    meter = Meter(sum(1 for _ in read_problems(refiner.task, file)))
-    with counting(meter):
-        meter.start()
-        traces = list(refiner.refine(file))
-        meter.stop()
+    meter = Meter(len(examples))
+    meter.start()
+    traces = list(refiner.refine(example.problem for example in examples))
+    meter.stop()
     return meter, traces, refiner.generator.model.precision
 
 
-def by_generate(run: Path, stages: list[list[Call]], batch_size: int) -> Meter:
+def by_generate(model: Any, tokenizer: Any, stages: list[list[Call]], batch_size: int) -> Meter:
     """The stages are the generator's, the critic's and the generator's again. Batches are sorted by length."""
-    models = [stock_model(run / part) for part in ("generator", "critic")[: len(stages)]]
     meter = Meter(len(stages[0]))
-    with counting(meter):
-        meter.start()
-        for stage, calls in enumerate(stages):
-            (model, tokenizer), calls = models[stage % 2], sorted(calls, key=lambda call: len(call[0]))
-            for at in range(0, len(calls), batch_size):
-                sources, targets = zip(*calls[at : at + batch_size], strict=True)
-                length = max(map(len, tokenizer(list(targets))["input_ids"]))
-                batch = tokenizer(list(sources), padding=True, return_tensors="pt").to(model.device)
-                inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
-                tokenizer.batch_decode(model.generate(**inputs, min_new_tokens=length, max_new_tokens=length))
-        meter.stop()
-    return meter
-
-
-def by_ctranslate2(run: Path, sources: list[str], scratch: Path) -> Meter:
-    import ctranslate2
-    import torch
-    from transformers import AutoTokenizer
-
-    folder = ctranslate2.converters.TransformersConverter(str(run / "generator")).convert(str(scratch / "ct2"))
-    translator = ctranslate2.Translator(folder, "auto", compute_type="int8", intra_threads=torch.get_num_threads())
-    tokenizer, meter = AutoTokenizer.from_pretrained(run / "generator"), Meter(len(sources))
     meter.start()
-    tokens = [tokenizer.convert_ids_to_tokens(ids) for ids in tokenizer(sources)["input_ids"]]
-    longest = Run.open(run).config.max_output
-    translator.translate_batch(tokens, max_batch_size=_BATCH, beam_size=1, max_decoding_length=longest)
+    for calls in (sorted(calls, key=lambda call: len(call[0])) for calls in stages):
+        for at in range(0, len(calls), batch_size):
+            sources, targets = zip(*calls[at : at + batch_size], strict=True)
+            length = max(map(len, tokenizer(list(targets))["input_ids"]))
+            batch = tokenizer(list(sources), padding=True, return_tensors="pt").to(model.device)
+            inputs = {name: batch[name] for name in ("input_ids", "attention_mask")}
+            written = model.generate(**inputs, min_new_tokens=length, max_new_tokens=length, use_cache=True)
+            tokenizer.batch_decode(written)
     meter.stop()
     return meter
 
 
-def _percent_right(traces: list[Trace], file: str) -> float:
-    """Call it apart: a process inherits the peak memory of the one that starts it."""
-    return 100 * sum(row.final_right for row in evaluate(traces, file).rows) / len(traces)
+def by_ctranslate2(run: Run, tokenizer: Any, sources: list[str], scratch: Path) -> tuple[Meter, list[str]]:
+    """Converting the model is not timed. It gets the same trimmed vocabulary as we do."""
+    import ctranslate2
+    import torch
+
+    folder = ctranslate2.converters.TransformersConverter(str(run.part("generator"))).convert(str(scratch / "ct2"))
+    if vocabulary := read_settings(run.part("generator")).get("vocabulary"):
+        Path(folder, "vmap.txt").write_text("\t" + " ".join(tokenizer.convert_ids_to_tokens(vocabulary)), "utf-8")
+    translator = ctranslate2.Translator(folder, "auto", compute_type="int8", intra_threads=torch.get_num_threads())
+    meter, options = Meter(len(sources)), {"max_decoding_length": run.config.max_output, "use_vmap": bool(vocabulary)}
+    meter.start()
+    tokens = [tokenizer.convert_ids_to_tokens(ids) for ids in tokenizer(sources)["input_ids"]]
+    results = translator.translate_batch(tokens, max_batch_size=_BATCH, beam_size=1, **options)
+    written = [tokenizer.convert_tokens_to_string(result.hypotheses[0]).strip() for result in results]
+    meter.stop()
+    return meter, written
 
 
-def _engines(run: Path, file: str, traces: Sequence[Trace], scratch: Path) -> Iterator[str]:
-    """The same work for all: a greedy draft in our own notation."""
-    notation = Notation.of(load_task("mwp"))
-    drafts = [(notation.source(trace.problem), notation.encode(trace.problem, trace.turns[0].text)) for trace in traces]
-    meter, _, used = apart(ours, run, file, "auto", "none")
-    meters = {"batched `generate()`": apart(by_generate, run, [drafts], _BATCH), f"ours, {used}": meter}
+def _engines(
+    run: Run, examples: Sequence[Example], traces: Sequence[Trace], loaded: tuple[Any, Any], scratch: Path
+) -> Iterator[str]:
+    """The same work for all: a greedy draft in our own notation, with the run's weights."""
+    task = load_task("mwp")
+    notation, problems = Notation.of(task), [example.problem for example in examples]
+
+    def percent(drafts: Sequence[str]) -> str:
+        right = sum(task.score(*pair)["correct"] for pair in zip(examples, drafts, strict=True))
+        return f"{100 * right / len(drafts):.1f}"
+
+    calls = [
+        (notation.source(t.problem), notation.encode(t.problem, t.turns[0].text)) for t in _spread(traces, _BATCHED)
+    ]
+    meter, found, used = ours(run.path, examples, "auto", "none")
+    drafts = {trace.id: trace.turns[0].text for trace in found if trace.turns}
+    rows = {
+        "batched `generate()`, fp32": (by_generate(*loaded, [calls], _BATCH), ""),
+        f"ours, {used}": (meter, percent([drafts.get(problem.id, "") for problem in problems])),
+    }
     if find_spec("ctranslate2"):
-        meters["CTranslate2, int8"] = apart(by_ctranslate2, run, [source for source, _ in drafts], scratch)
-    yield from ("", "| first drafts alone | problems a second |", "|---|---:|")
-    yield from (f"| {name} | {meter.rate:.1f} |" for name, meter in meters.items())
+        meter, written = by_ctranslate2(run, loaded[1], list(map(notation.source, problems)), scratch)
+        rows["CTranslate2, int8"] = meter, percent(list(map(notation.decode, problems, written)))
+    yield from ("| first drafts alone | a second | accuracy |", "|---|---:|---:|")
+    yield from (f"| {name} | {meter.rate:.1f} | {right} |" for name, (meter, right) in rows.items())
 
 
 def _calls(traces: Sequence[Trace]) -> list[list[Call]]:
@@ -124,5 +134,8 @@ def _calls(traces: Sequence[Trace]) -> list[list[Call]]:
     return stages
 
 
-def _spread(traces: Sequence[Trace], about: int) -> Sequence[Trace]:
-    return traces[:: max(len(traces) // about, 1)]
+def _spread(traces: Sequence[Trace], count: int) -> list[Trace]:
+    """The middle one of each of `count` equal parts, in the order of the work that they took."""
+    ordered = sorted((t for t in traces if t.turns), key=lambda t: (len(t.turns), sum(len(x.text) for x in t.turns)))
+    count = min(count, len(ordered))
+    return [ordered[(2 * part + 1) * len(ordered) // (2 * count)] for part in range(count)]

@@ -1,42 +1,52 @@
-"""The warm-up of `mwp_cpu`, beside stock training: batch 8, unsorted, the paper's notation, plain AdamW."""
+"""The warm-up of `mwp_cpu`, beside stock training: batch 8, unsorted, the paper's notation, plain AdamW, all layers.
 
-from collections.abc import Callable, Iterator
+A few steps show the speed, and teach too little to compare. With `learn`, all train on that many problems, and their
+first drafts are graded on the dev set.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.speed.measuring import Meter, apart, counting
-from refiner import Notation, train
-from refiner.config import load_config
+from benchmarks.speed.measuring import Meter, stock_model
+from refiner import Notation, Problem, Refiner, train
+from refiner.config import Config, load_config
 from refiner.tasks import load_task
 from refiner.training.data import Data
 
-PROBLEMS = 720
-_STOCK_BATCH, _STOCK_SHARE = 8, 4
-"""Stock training is timed on the first quarter of the problems, which come in random order."""
+_OURS, _STOCK = 264, 48
+"""Problems to be timed on. They come in random order."""
+_STOCK_BATCH, _LONGEST = 8, 64
 
 
-def table(settings: dict[str, Any], scratch: Path, peak: float) -> Iterator[str]:
-    settings = settings | {"stages": "warmup", "warmup_problems": PROBLEMS}
-    runs: dict[str, Callable[..., Meter]] = {"stock": stock, "ours": ours}
-    meters = {name: apart(run, settings, scratch / name) for name, run in runs.items()}
-    yield "| training | examples a second | × stock | peak memory | share of the matmul rate |"
-    yield "|---|---:|---:|---:|---:|"
-    for name, meter in meters.items():
-        yield f"| {name} | {meter.rate:.1f} | {meter.rate / meters['stock'].rate:.1f} | {meter.load(peak)} |"
+def table(settings: dict[str, Any], scratch: Path, learn: int = 0) -> Iterator[str]:
+    config, layers = load_config("mwp_cpu", settings), load_config("demo", {}).decoder_layers
+    dev = Data.load(task := load_task("mwp"), config).dev if learn else []
+    problems = [example.problem for example in dev]
+    ways = {"stock": stock(config, learn or _STOCK, problems)}
+    for name, kept in {"ours, the whole decoder": None, f"ours, {layers} decoder layers": layers}.items():
+        mine = settings | {"stages": "warmup", "warmup_problems": learn or _OURS, "decoder_layers": kept}
+        ways[name] = ours(mine, scratch / f"warmup-{kept}", problems)
+    yield from ("| training | examples a second | × stock | dev accuracy |", "|---|---:|---:|---:|")
+    for name, (meter, drafts) in ways.items():
+        right = [task.score(example, draft)["correct"] for example, draft in zip(dev, drafts, strict=True)]
+        accuracy = f"{100 * sum(right) / len(right):.1f}" if right else "see --learn"
+        yield f"| {name} | {meter.rate:.1f} | {meter.rate / ways['stock'][0].rate:.1f} | {accuracy} |"
 
 
-def ours(settings: dict[str, Any], out: Path) -> Meter:
+def ours(settings: dict[str, Any], out: Path, problems: Sequence[Problem]) -> tuple[Meter, list[str]]:
     with _after_the_first_step(load_config("mwp_cpu", settings).batch_size) as meter:
         train("mwp_cpu", out, **settings)
-    return meter
+    traces = Refiner(out, critic="none").refine(problems) if problems else ()
+    drafts = {trace.problem.question: trace.turns[0].text for trace in traces if trace.turns}
+    return meter, [drafts.get(problem.question, "") for problem in problems]
 
 
-def stock(settings: dict[str, Any], _: Path) -> Meter:
+def stock(config: Config, count: int, problems: Sequence[Problem]) -> tuple[Meter, list[str]]:
     import torch
 
-    config, paper = load_config("mwp_cpu", settings), Notation.of(load_task("mwp", "paper"))
-    examples = Data.load(load_task("mwp"), config).draw(PROBLEMS, "warmup")[: PROBLEMS // _STOCK_SHARE]
+    paper, examples = Notation.of(load_task("mwp", "paper")), Data.load(load_task("mwp"), config).draw(count, "warmup")
     model, tokenizer = stock_model(config.model)
     optimizer = torch.optim.AdamW(model.train().parameters(), lr=1e-4)
     with _after_the_first_step(_STOCK_BATCH) as meter:
@@ -49,18 +59,13 @@ def stock(settings: dict[str, Any], _: Path) -> Meter:
             model(batch["input_ids"], batch["attention_mask"], labels=labels).loss.backward()
             optimizer.step()
             optimizer.zero_grad()
-    return meter
 
+    def draft(problem: Problem) -> str:
+        source = tokenizer(paper.source(problem), return_tensors="pt")["input_ids"].to(model.device)
+        [written] = model.eval().generate(source, max_new_tokens=_LONGEST)
+        return paper.decode(problem, tokenizer.decode(written, skip_special_tokens=True))
 
-def stock_model(name: str | Path) -> tuple[Any, Any]:
-    """As transformers loads it, in fp32."""
-    import transformers
-
-    from refiner.runtime.device import best_device
-
-    transformers.logging.disable_progress_bar()
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, dtype="float32")
-    return model.to(best_device()), transformers.AutoTokenizer.from_pretrained(name)
+    return meter, list(map(draft, problems))
 
 
 @contextmanager
@@ -77,5 +82,5 @@ def _after_the_first_step(batch_size: int) -> Iterator[Meter]:
         else:
             meter.start()
 
-    with counting(meter), register_optimizer_step_post_hook(step):
+    with register_optimizer_step_post_hook(step):
         yield meter

@@ -1,34 +1,37 @@
 """That the benchmark measures what it says. No test here depends on how fast anything is."""
 
+from itertools import islice
+
 import pytest
-import torch
 
 from benchmarks.speed import inference, training
-from benchmarks.speed.measuring import Meter, counting, write_problems
+from refiner.config import load_config
+from refiner.tasks import load_task
+
+pytestmark = pytest.mark.slow
+EXAMPLES = list(islice(load_task("mwp").generate("speed", True), 12))
 
 
-def test_arithmetic_is_counted_with_its_gradients():
-    layer, meter = torch.nn.Linear(8, 4), Meter(1)
-    with counting(meter):
-        layer(torch.ones(3, 8))
-        assert meter.flops == 2 * (2 * 3 * 8 * 4)
-        with torch.no_grad():
-            layer(torch.ones(3, 8))
-    assert meter.flops == 3 * (2 * 3 * 8 * 4)
+def test_training_is_timed_from_its_second_step(tiny, tmp_path):
+    settings = {"model": tiny["model"], "train": None, "stages": "warmup", "warmup_problems": 72}
+    problems = [example.problem for example in EXAMPLES[:2]]
+    ours = training.ours(settings, tmp_path / "run", problems)
+    stock = training.stock(load_config("mwp_cpu", settings), 24, problems)
+    assert [(meter.items, len(drafts)) for meter, drafts in (ours, stock)] == [(48, 2), (16, 2)]
 
 
-@pytest.mark.parametrize(("way", "examples"), [(training.ours, 48), (training.stock, 8)])
-def test_training_is_timed_from_its_second_step(tiny, tmp_path, monkeypatch, way, examples):
-    monkeypatch.setattr(training, "PROBLEMS", 72)
-    meter = way({"model": tiny["model"], "train": None, "stages": "warmup", "warmup_problems": 72}, tmp_path / "run")
-    assert meter.items == examples
-    assert meter.flops > 0
-
-
-def test_the_baseline_revises_the_problems_that_our_critic_sent_back(tiny_run, tmp_path):
-    meter, traces, _ = inference.ours(tiny_run, write_problems(tmp_path, 12), "fp32", "trained")
+def test_the_baseline_revises_the_problems_that_our_critic_sent_back(tiny_run):
+    _, traces, _ = inference.ours(tiny_run, EXAMPLES, "fp32", "trained")
     stages = inference._calls(traces)
-    sent_back = sum(trace.turns[0].feedback.verdict != "accept" for trace in traces)
+    sent_back = sum(trace.turns[0].feedback.rejects for trace in traces)
     assert [len(calls) for calls in stages] == [12, 12, sent_back]
     assert "number" in stages[0][0][0]
-    assert inference.by_generate(tiny_run, stages, 8).items == meter.items == 12
+    assert sorted(map(id, inference._spread(traces, 20))) == sorted(map(id, traces))
+
+
+def test_a_run_with_a_whole_decoder_has_one_reference(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(inference, "_PROBLEMS", 6)
+    monkeypatch.setattr(inference, "find_spec", lambda _: None)
+    [reference] = [line for line in inference.table(tiny_run, None, tmp_path) if "reference" in line]
+    assert "1 decoder layers" in reference
+    assert reference.split("|")[3].strip() == "1.0"

@@ -1,16 +1,14 @@
-"""Concurrency against an endpoint that takes 200 ms, and what ten times the input costs."""
+"""Concurrency against an endpoint that takes 200 ms."""
 
 import json
 import threading
 import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Any
 
-from benchmarks.speed.measuring import Meter, apart, write_problems
+from benchmarks.speed.measuring import Meter, apart
 from refiner import Refiner, generate_problems
-from refiner.cli import main
 
 _REPLY = json.dumps({"choices": [{"message": {"content": "The answer is 1."}, "finish_reason": "stop"}]}).encode()
 
@@ -32,7 +30,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
-def endpoint_table() -> Iterator[str]:
+def table() -> Iterator[str]:
     with _Server(("127.0.0.1", 0), _Slow) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         meters = {count: apart(ask, f"http://127.0.0.1:{server.server_port}/v1", count) for count in (1, 32)}
@@ -44,32 +42,11 @@ def endpoint_table() -> Iterator[str]:
 def ask(url: str, concurrency: int) -> Meter:
     refiner = Refiner(generator="openai:slow", critic="none", base_url=url, concurrency=concurrency, cache=False)
     first, *problems = (example.problem for example in generate_problems("mwp", 1 + 16 * concurrency))
-    list(refiner.refine([first]))  # The SDK loads on first use.
+    list(refiner.refine([first]))  # The client loads on first use.
     meter = Meter(len(problems))
     meter.start()
     answers = {trace.answer for trace in refiner.refine(problems)}
     meter.stop()
     if answers != {1}:
         raise RuntimeError("some requests failed")
-    return meter
-
-
-def streaming_table(run: Path, scratch: Path) -> Iterator[str]:
-    yield from ("| command | problems | seconds | peak memory |", "|---|---:|---:|---:|")
-    for command, fewest in ((["data", "--task", "mwp"], 2000), (["infer", "--run", str(run), "--turns", "0"], 300)):
-        for count in (fewest, 10 * fewest):
-            files = ["--input", write_problems(scratch, count), "--out", str(scratch / f"out-{count}.jsonl")]
-            meter = apart(run_command, [*command, *files], count)
-            yield f"| `refiner {command[0]}` | {count:,} | {meter.seconds:.1f} | {meter.memory / 1e9:.2f} GB |"
-
-
-def run_command(arguments: list[str], count: int) -> Meter:
-    meter = Meter(count)
-    meter.start()
-    try:
-        main(arguments)
-    except SystemExit as exit:
-        if exit.code:
-            raise RuntimeError(f"refiner {' '.join(arguments)} failed") from None
-    meter.stop()
     return meter
