@@ -1,10 +1,14 @@
 from itertools import islice
 
+import pytest
+
 from benchmarks.feedback import phrasings, table
 from refiner.generators.constrained import candidates
 from refiner.pipeline import Refiner
 from refiner.tasks import load_task
 from refiner.types import Draft
+
+pytestmark = pytest.mark.slow
 
 TASK = load_task("mwp")
 

@@ -1,6 +1,10 @@
+import pytest
+
 from benchmarks.moral_loop import measured
 from refiner.tasks import load_task
 from tests.evaluation.test_nli import STORY
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_norm_is_measured_by_rule_and_by_entailment():

@@ -2,6 +2,7 @@ import json
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 
 from benchmarks import revision, selection
 from benchmarks.comparing import Outcome, gain
@@ -36,6 +37,7 @@ def test_selection_gives_a_table_and_a_plot(tmp_path, capsys):
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall("{*}polyline")) == 5
 
 
+@pytest.mark.slow
 def test_revision_compares_each_method_with_resampling_at_its_tokens(tmp_path, mock, capsys):
     write(tmp_path / "test.jsonl", [{"question": PENS, "answer": "#### 33"}] * 2)
     mock.respond = lambda body: RIGHT if "33" in body["messages"][-1]["content"] else "48 - 15 = 23\nAnswer: 23"

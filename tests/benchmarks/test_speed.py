@@ -11,6 +11,8 @@ from refiner.tasks import load_task
 pytestmark = pytest.mark.slow
 EXAMPLES = list(islice(load_task("mwp").generate("speed", True), 12))
 
+pytestmark = pytest.mark.slow
+
 
 def test_training_is_timed_from_its_second_step(tiny, tmp_path):
     settings = {"model": tiny["model"], "train": None, "stages": "warmup", "warmup_problems": 72}

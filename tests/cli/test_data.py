@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 COMMAND = ("data", "--task", "mwp", "--generate", 20)
 
 
+@pytest.mark.slow
 def test_rows_depend_on_the_seed_alone_and_resume(cli, tmp_path):
     out, first = tmp_path / "rows.jsonl", cli(*COMMAND).out
     assert first == cli(*COMMAND).out != cli(*COMMAND, "--seed", 1).out

@@ -40,5 +40,6 @@ def test_it_is_stored_by_name_and_a_damaged_file_is_refused(tmp_path):
         Calibration.load(path)
 
 
+@pytest.mark.slow
 def test_opening_a_run_needs_no_torch():
     subprocess.run([sys.executable, "-c", "import sys, refiner.runs; assert 'torch' not in sys.modules"], check=True)

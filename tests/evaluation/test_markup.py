@@ -103,6 +103,7 @@ PIECES = r"""$ $$ \( \) \[ \] { } ^ _ \frac \text{ \href{ \class{ \boxed{ \begin
 & ` ``` ~~~ ** * # - 1. | <a> <!-- " ' = [x](y) &lt; 7 x"""
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", "\n", "\x020\x03"]), max_size=25))
 def test_any_text_gives_only_our_tags(pieces):

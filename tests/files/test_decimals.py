@@ -57,6 +57,7 @@ def test_another_column_settles_it_and_ids_are_left_alone(read):
     assert read("id;answer;price\n1.100;1,234;3,5\n") == [{"id": "1.100", "answer": "1.234", "price": "3.5"}]
 
 
+@pytest.mark.slow
 def test_a_number_is_read_right_or_refused(answers):
     rng = random.Random(0)
     refused = 0

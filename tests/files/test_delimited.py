@@ -106,6 +106,7 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(save):
     assert [(row.number, row.where) for row in read_rows(path)] == [(4, f"{path}, row 4"), (5, f"{path}, row 5")]
 
 
+@pytest.mark.slow
 def test_whatever_the_csv_module_writes_is_read_back(read):
     rng = random.Random(0)
     for _ in range(150):

@@ -195,6 +195,7 @@ def test_nan_is_never_written(path):
     assert path.read_bytes() == b""
 
 
+@pytest.mark.slow
 def test_standard_output_needs_no_sidecar(tmp_path):
     code = "with JsonlWriter('/dev/stdout', {}) as w: w.write({'a': len(list(w.existing()))}); w.finish()"
     assert python(code, stdout=subprocess.PIPE).stdout == '{"a": 0}\n'

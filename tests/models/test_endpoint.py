@@ -67,6 +67,7 @@ def test_replies_keep_their_order_and_count_tokens(mock):
     assert replies == [Completion(f"re: q{index}", False, 7, 3) for index in range(20)]
 
 
+@pytest.mark.slow
 def test_concurrency_is_reached_and_not_passed(mock):
     together, slots = threading.Barrier(32, timeout=30), threading.Semaphore(32)
 

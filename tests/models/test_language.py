@@ -13,6 +13,8 @@ from refiner.models.examples import END, Prompt, TrainingExample
 from tests.models.searching import likeliest
 from tests.tiny_models import save_bart, save_chat, save_gpt2, save_t5
 
+pytestmark = pytest.mark.slow
+
 PROBLEM = "A shop has B pens and sells C. How many are left?"
 PAIRS = [(PROBLEM, "B less C"), (PROBLEM, "B less C"), (PROBLEM, "B plus C times D"), ("B cups.", "C")]
 PROMPTS = [Prompt(PROBLEM, prefix="B"), Prompt("B cups."), Prompt(PROBLEM)]

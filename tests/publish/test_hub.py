@@ -153,6 +153,7 @@ def test_a_run_on_the_hub_brings_no_code_and_runs_none(run, hub, cli):
     assert not [name for name in hub.fetched if name.endswith((".py", ".bin"))]
 
 
+@pytest.mark.slow
 def test_a_fitted_critic_is_exported_and_pushed_with_its_figures_and_without_its_drafts(hub, cli, mock, tmp_path):
     rows = [
         {"question": f"A shop has {n} pens and sells 15. How many are left?", "answer": n - 15} for n in range(40, 70)

@@ -174,6 +174,7 @@ def test_the_threshold_decides_the_verdict():
     assert Refiner(task="gsm8k", critic="builtin", threshold=1).score(PENS, SHORT).verdict == "accept"
 
 
+@pytest.mark.slow
 def test_no_text_breaks_it(critic):
     rng = Random(0)
     pieces = [*"+-*/=()%$.,:x\n", "0", "1/0", "6", "8", "15", "2.5", "9" * 25, "half", "of", "twenty", "٣", "²", "1e99"]

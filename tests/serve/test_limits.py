@@ -71,6 +71,7 @@ def test_half_of_an_emoji_passes_through_and_is_not_scored(serve, mock):
     assert (status, "not valid Unicode" in reply) == (400, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("question", [PENS, "Hello"])
 def test_a_failing_upstream_costs_only_its_own_request_and_never_shows_the_key(serve, mock, question, caplog):
     caplog.set_level(logging.INFO, "refiner")

@@ -38,6 +38,7 @@ def test_gold_is_right_and_survives_the_models_notation(case):
         assert "\n" not in Notation.of(task).source(problem) + Notation.of(task).encode(problem, example.steps)
 
 
+@pytest.mark.slow
 def test_perturbations_are_seeded_flawed_and_located(case):
     task, path = case
     rows, again = (

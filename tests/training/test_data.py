@@ -1,3 +1,5 @@
+import pytest
+
 from refiner import Augmentation, Notation
 from refiner.config import load_config
 from refiner.tasks import load_task
@@ -14,6 +16,7 @@ def test_no_stage_draws_a_dev_problem_or_its_family(shared):
     assert not set(map(family, data.dev)) & set(map(family, data.draw(5000, "warmup")))
 
 
+@pytest.mark.slow
 def test_unseen_problems_were_drawn_by_no_stage():
     task, config = load_task("mwp"), load_config("demo", {})
     data = Data.load(task, config)
@@ -23,6 +26,7 @@ def test_unseen_problems_were_drawn_by_no_stage():
     }
 
 
+@pytest.mark.slow
 def test_rule_made_rows_are_all_trained_on_except_those_of_dev_problems(cli, tmp_path):
     solved, rows = tmp_path / "solved.jsonl", tmp_path / "rows.jsonl"
     cli("data", "--task", "mwp", "--generate", 50, "--format", "problems", "--out", solved)

@@ -31,6 +31,7 @@ def worked(tmp_path):
     return str(path)
 
 
+@pytest.mark.slow
 def test_a_draw_has_each_source_by_its_share(worked):
     loaded = data(worked=worked, worked_share=0.5, generated_share=0.3, everyday_share=0.2, leave_out="puzzle")
     drawn = loaded.draw(400, "warmup")
@@ -48,6 +49,7 @@ def test_all_that_is_made_of_one_solution_stays_on_one_side_of_the_split(worked)
     assert all(origins) and not origins[0] & origins[1]
 
 
+@pytest.mark.slow
 def test_unfamiliar_problems_are_of_kinds_that_no_stage_draws():
     for loaded in (data(), data(generated_share=0.5, everyday_share=0.5, leave_out="sale,recipe", simple=False)):
         unfamiliar = set(map(KIND, loaded.unfamiliar()))

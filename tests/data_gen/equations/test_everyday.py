@@ -19,6 +19,7 @@ def sample():
     return list(islice(Augmentation.of(TASK).everyday(0), 1200))
 
 
+@pytest.mark.slow
 def test_every_kind_and_every_operator_is_told(sample):
     assert {Augmentation.of(TASK).kind(example) for example in sample} == {build.__name__ for build in EVERYDAY}
     assert {step.op for example in sample for step in gold_program(example)} == set(OPERATORS)
