@@ -26,8 +26,8 @@ LUCK = 0.02
 REACH = "solver.reach"
 """Among the weights, the largest problem that is worth solving: its tokens, and some for each operation of the draft.
 On a larger one the solver would take long, and count for little."""
+TOKENS_AN_OPERATION = 15
 
-_TOKENS_AN_OPERATION = 15
 _DOUBT = 1e-4
 """Added to every chance, since the solver is too sure of its mistakes."""
 _TEMPERED, _USUAL_OPERATIONS = 0.4, 2
@@ -207,7 +207,7 @@ def expect(weights: Mapping[str, Array], flows: Sequence[Flow], vocabulary: Voca
     counts = [len([value for value in flow.values if value.needed and value.operator]) for flow in flows]
     for place, flow in enumerate(flows):
         problem = flow.sentences[: flow.first_step]
-        size = sum([len(sentence.tokens) for sentence in problem]) + _TOKENS_AN_OPERATION * counts[place]
+        size = sum([len(sentence.tokens) for sentence in problem]) + TOKENS_AN_OPERATION * counts[place]
         if size <= reach and not is_beginning(flow) and (question := read(problem, flow.values, vocabulary)):
             found[place] = question
     if found:

@@ -26,7 +26,7 @@ from refiner.training.builtin.domain import learn_domain
 from refiner.training.builtin.examples import GraphExample, flow_of, from_real, label_drafts, twins
 from refiner.training.builtin.sources import Drafted, asdiv_drafts, held_out, mawps, other_subjects, real_drafts
 from refiner.training.builtin.styles import Frames
-from refiner.training.builtin.trainer import train_graph, train_solver
+from refiner.training.builtin.trainer import LONGEST_SOLVED, train_graph, train_solver
 from refiner.training.builtin.variations import Solved, calculation, listed, patterned, varied, written
 from refiner.training.builtin.vectors import ENCODER, common_words, word_vectors
 from refiner.types import Example, Problem
@@ -42,7 +42,7 @@ _SHARES = {
     "lists": (0, 2500, 4),
 }
 """Of each kind of short problem: how many teach the domain, how many the graph, and how many a solver's batch has."""
-_LONG_IN_A_BATCH, _SOLVER_STEPS = 8, 10_000
+_LONG_IN_A_BATCH, _SOLVER_STEPS = 8, 8000
 _DRAFTS_TO_CALIBRATE = 4
 """Of each held-out problem."""
 
@@ -122,7 +122,8 @@ def _held_out(task: Task, drafted: list[Drafted], gold: list[Example], rng: Rand
 
 def _questions(problems: Sequence[Solved], vocabulary: Vocabulary) -> Iterator[tuple[solver.Question, float]]:
     for problem in problems:
-        if question := solver.read(*read_question(problem.question), vocabulary):
+        question = solver.read(*read_question(problem.question), vocabulary)
+        if question and len(question.words) <= LONGEST_SOLVED:
             yield question, problem.answer
 
 
