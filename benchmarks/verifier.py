@@ -154,26 +154,35 @@ def fit(builtin: Refiner, data: Path, problems: str) -> Iterator[Row]:
         yield name, f"{len(seen):,} drafts", f"{seconds:.0f}", *areas, *errors
 
 
-def speed(data: Path, against: Path | None) -> Iterator[Row]:
-    """`Refiner.score` on gpt-3.5-turbo's GSM8K drafts, in one thread's processor time. The checkouts take turns, and
-    each figure is the median."""
-    drafts = next(drafts for model, drafts in recorded_sets(TASK, data, "gsm8k") if model == "gpt-3.5-turbo")
-    given = json.dumps([[draft.problem.question for draft in drafts], [draft.turn.text for draft in drafts]])
-    timer, threads = (
-        Path(__file__).with_name("verifier_timer.py"),
-        {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+def speed(data: Path | None, against: Path | None) -> Iterator[Row]:
+    """`Refiner.score` in one thread's processor time, on gpt-3.5-turbo's GSM8K drafts or, with no data, on the few
+    styled ones. The checkouts take turns, and each figure is the median."""
+    drafts = (
+        next(drafts for name, drafts in recorded_sets(TASK, data, "gsm8k") if "turbo" in name) if data else styled(TASK)
     )
+    given = json.dumps([(draft.problem.question, draft.turn.text) for draft in drafts])
+    wrong, timer = np.array([draft.wrong for draft in drafts]), Path(__file__).with_name("verifier_timer.py")
     timings: dict[Path, list[dict[str, float]]] = {tree: [] for tree in (timer.parents[1], against) if tree}
     for _ in range(_TIMINGS):
         for tree, found in timings.items():
-            environment = os.environ | threads | {"PYTHONPATH": str(tree)}
-            found.append(
-                json.loads(subprocess.check_output([sys.executable, timer], input=given, text=True, env=environment))
-            )
-    yield "", "this checkout", *[against, "ratio"] * bool(against)
+            environment = os.environ | {"PYTHONPATH": str(tree), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+            written = subprocess.check_output([sys.executable, timer], input=given, text=True, env=environment)
+            figures, chances = json.loads(written)
+            kept = ~np.isnan(scores := np.array(chances, float))
+            found.append({"AUROC, in percent": 100 * auroc(wrong[kept], scores[kept])} | figures)
+    yield f"{len(drafts):,} drafts", "this checkout", *[against, "ratio"] * bool(against)
     for name in found[0]:
         ours, *theirs = (statistics.median(each[name] for each in found) for found in timings.values())
         yield name, f"{ours:,.1f}", *(cell for other in theirs for cell in (f"{other:,.1f}", f"{ours / other:.2f}"))
+
+
+def speed_table(data: Path | None, against: Path | None = None) -> Iterator[str]:
+    return _markdown(speed(data, against))
+
+
+def _markdown(rows: Iterator[Row]) -> Iterator[str]:
+    for index, row in enumerate(rows):
+        yield f"| {' | '.join(map(str, row))} |" + f"\n|---|{'---:|' * (len(row) - 1)}" * (index == 0)
 
 
 def _sets(data: Path, problems: str) -> Iterator[tuple[str, list[LabelledDraft]]]:
@@ -233,8 +242,8 @@ def main(
         rows = {"ranking": ranking, "fit": fit}[measure](critic, data, problems)
     else:
         rows = {"twins": twins, "steps": steps, "beginnings": beginnings}[measure](critic, data)
-    for index, row in enumerate(rows):
-        print(f"| {' | '.join(map(str, row))} |" + f"\n|---|{'---:|' * (len(row) - 1)}" * (index == 0), flush=True)
+    for line in _markdown(rows):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """One timing of the built-in critic, of whichever release is on the path. `benchmarks.verifier speed` runs it.
 
-It reads questions and drafts as JSON. It scores each draft once, in a process of its own, so that no cache helps.
+It reads questions with their drafts as JSON, and writes its figures and its scores. It scores each draft once, in a
+process of its own, so that no cache helps.
 """
 
 import json
@@ -8,11 +9,12 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from itertools import starmap
 
 from refiner import Refiner
 
 _QUESTION = "A shop has 6 boxes of 8 pens. It gets 15 pens each day. How many pens does it have?"
-_ALONE, _STEPS, _REPEATS = 200, 18, 5
+_STEPS, _REPEATS = 18, 5
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -44,18 +46,18 @@ def growth(critic: Refiner, measure: Callable[..., float], joint: str, seed: int
 
 
 def main() -> None:
-    (question, *questions), (draft, *drafts) = json.load(sys.stdin)
-    start = time.process_time()
-    critic = Refiner(task="math", critic="builtin")
-    critic.score(question, draft)
+    first, *pairs = json.load(sys.stdin)
+    alone, together, start = pairs[: len(pairs) // 6], pairs[len(pairs) // 6 :], time.process_time()
+    critic = Refiner(task="gsm8k", critic="builtin")
+    reviews = [critic.score(*first)]
     figures = {"loading and a first draft, ms": 1000 * (time.process_time() - start)}
-    figures["drafts a second"] = len(drafts[_ALONE:]) / seconds(critic.score, questions[_ALONE:], drafts[_ALONE:])
-    alone = [seconds(critic.score, *pair) for pair in zip(questions[:_ALONE], drafts, strict=False)]
-    figures["one at a time"] = len(alone) / sum(alone)
+    singly = seconds(reviews.extend, starmap(critic.score, alone))
+    batched = seconds(lambda: reviews.extend(critic.score(*map(list, zip(*together, strict=True)))))
+    figures |= {"drafts a second": len(together) / batched, "one at a time": len(alone) / singly}
     for place, (name, measure) in enumerate({"time": seconds, "memory": peak}.items()):
         for form, joint in {"many sentences": ". ", "one sentence": " and "}.items():
             figures[f"ten times as long, in {form}: {name}"] = growth(critic, measure, joint, 1000 + place)
-    print(json.dumps(figures))
+    print(json.dumps([figures, [review.p_wrong for review in reviews]]))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ MOST_STEPS, MOST_CHARACTERS = 200, 20_000
 _LONGEST_QUESTION = 1500
 _MOST_THOUGHTS = 30
 """Steps of thinking. More go round in circles, unlike any draft that the network has seen."""
-_BATCH = 32
+_BATCH = 128
 _PROGRAM = re.compile(r"#\d+\s*:\s*\w+\s*\(|\bnumber\d")
 _BEYOND_ARITHMETIC = re.compile(r"[\d)](?: ?\^ ?[{(]?-?\d|\*\*\d|[²³]| \*\* \d)|[√π]|sqrt|\\pi\b|\\binom|```py")
 _TELLTALES = ("^", "**", "²", "³", "√", "π", "sqrt", "\\", "```")
