@@ -47,9 +47,10 @@ class Reader(Scorer):
 
 
 def reader_prompts(task: Task, drafts: Sequence[tuple[Problem, Turn]]) -> list[Prompt]:
-    notation, prompts = Notation.of(task), []
-    for (problem, turn), verified in zip(drafts, BuiltinScorer(task).verify(drafts), strict=True):
-        facts = facts_of(verified.flow) if verified else notation.evidence(problem, turn.text)
+    notation, builtin, prompts = Notation.of(task), BuiltinScorer(task), []
+    for problem, turn in drafts:
+        found = builtin.follow(problem, turn)
+        facts = notation.evidence(problem, turn.text) if isinstance(found, str) else facts_of(found.flow)
         prompt = review_prompt(notation.source(problem), notation.encode(problem, turn.text), facts, "encoder")
         prompts.append(Prompt(prompt.problem, prompt.attached))
     return prompts

@@ -131,27 +131,28 @@ def test_step_scores_match_the_steps_and_point_at_the_flaw(critic):
     assert "48 - 15" in turn.steps[int(np.argmax(scores))]
 
 
-def begun(task, *texts, question=PENS):
-    task, problem = load_task(task), Problem(0, question)
-    turns = [task.read_draft(problem, Draft(text, unfinished=True)) for text in texts]
-    return turns, BuiltinScorer(task).score([Trace(problem, [turn]) for turn in turns])
+def traced(task, *drafts, question=PENS):
+    problem = Problem(0, question)
+    return [Trace(problem, [task.read_draft(problem, draft)]) for draft in drafts]
 
 
-@pytest.mark.parametrize("task", ["math", "gsm8k", "mwp"])
-def test_a_beginning_is_judged_by_the_steps_that_it_has(task):
+def test_a_beginning_is_judged_by_the_steps_that_it_has(critic):
     texts = "", "Let us count the pens.", "It has 6 * 8 = 48 pens.", "It has 6 + 15 = 21 pens.", WORDY.split("2.")[0]
-    turns, evidence = begun(task, *texts)
-    empty, silent, right, wrong, wordy = (found.features["builtin"] for found in evidence)
-    [stopped] = BuiltinScorer(load_task(task)).verify(
-        [(Problem(0, PENS), load_task(task).read_draft(Problem(0, PENS), SHORT))]
-    )
-    assert max(empty, silent, right, wordy) < min(0, wrong) and right < stopped.log_odds
-    assert [len(found.step_shares) for found in evidence] == [len(turn.steps) for turn in turns]
+    traces = traced(critic.task, *(Draft(text, unfinished=True) for text in texts), SHORT)
+    evidence = BuiltinScorer(critic.task).score(traces)
+    empty, silent, right, wrong, wordy, stopped = (found.features["builtin"] for found in evidence)
+    assert max(empty, silent, right, wordy) < 0 < min(wrong, stopped)
+    assert [len(found.step_shares) for found in evidence] == [len(trace.turns[0].steps) for trace in traces]
+
+
+def test_a_draft_that_stops_short_is_flawed_where_it_concludes():
+    feedback = Refiner().score(PENS, "It has 6 * 8 = 48 pens. So the shop is left with 48 pens. The answer is 48.")
+    assert np.argmax(feedback.step_scores) == 1
 
 
 def test_a_beginning_is_not_told_of_what_it_has_yet_to_do():
-    task, problem = load_task("math"), Problem(0, PENS)
-    traces = [Trace(problem, [task.read_draft(problem, Draft("It has 6 - 8 = -2 pens.", unfinished=True))])]
+    task = load_task("math")
+    traces = traced(task, Draft("It has 6 - 8 = -2 pens.", unfinished=True))
     [explained] = BuiltinScorer(task).explain(traces, BuiltinScorer(task).score(traces))
     assert explained.text == 'If there is a mistake, the first is most likely in step 1, "It has 6 - 8 = -2 pens".'
 
@@ -184,10 +185,15 @@ def test_no_text_breaks_it(critic):
 
     questions = [rng.choice([PENS, f"{noise()}. {PENS}"]) for _ in range(150)]
     drafts = [f"{noise()}\nThe answer is {rng.choice(['6', '0', '-2.5', '9' * 25])}." for _ in questions]
-    problems = [Problem(0, question) for question in questions]
-    turns = [critic.task.read_draft(problem, draft) for problem, draft in zip(problems, drafts, strict=True)]
-    judged = list(filter(None, BuiltinScorer(critic.task).verify(list(zip(problems, turns, strict=True)))))
-    assert len(judged) > 20 and all(np.isfinite(found.log_odds) for found in judged)
+    traces = [
+        trace
+        for question, draft in zip(questions, drafts, strict=True)
+        for trace in traced(critic.task, draft, Draft(draft.partition("\n")[0], unfinished=True), question=question)
+    ]
+    scorer = BuiltinScorer(critic.task)
+    judged = [found for found in scorer.explain(traces, scorer.score(traces)) if found.features]
+    assert len(judged) > 100 and all(np.isfinite(found.features["builtin"]) for found in judged)
+    assert all(sum(found.step_shares) == pytest.approx(1) for found in judged if found.step_shares)
 
 
 def test_it_abstains_on_another_task():
@@ -239,10 +245,10 @@ def stored(path, format, width, word_width, **more):
     ids=["format 1", "format 2"],
 )
 def test_earlier_weights_give_the_scores_that_they_gave(tmp_path, layout, more, scores):
-    task, problem = load_task("gsm8k"), Problem(0, PENS)
+    task = load_task("gsm8k")
     scorer = BuiltinScorer(task, stored(tmp_path / "old", *layout, **more))
     drafts = RIGHT, SHORT, Draft("The shop has 6 * 8 = 48 pens.", unfinished=True)
-    *judged, begun = scorer.score([Trace(problem, [task.read_draft(problem, draft)]) for draft in drafts])
+    *judged, begun = scorer.score(traced(task, *drafts))
     assert [found.features["builtin"] for found in judged] == pytest.approx(scores, abs=1e-4)
     assert "run `refiner fit` again" in begun.abstained
     assert not scorer.covers(Problem(0, "Write 3 haiku about the 4 seasons."))

@@ -134,6 +134,12 @@ class Scores(NamedTuple):
     first_flaw: dict[int, float]
     """For each passage of the draft, by the step that it ends with."""
     sound: Array
+    expected: Array
+    """What the first rows of the layer `wrong` weigh. The solver counts by the chance that the problem is of the short
+    kind, and by that chance the graph's last layer comes again, since it is less to be trusted there."""
+
+
+Input = tuple[Graph, solver.Claim | None]
 
 
 @dataclass(frozen=True)
@@ -145,25 +151,28 @@ class Network:
     def judges_beginnings(self) -> bool:
         return bool(self.weights["value"][0].any())
 
-    def __call__(self, flows: Sequence[Flow]) -> Iterator[Scores]:
-        weights, graphs = self.weights, [build_graph(flow, self.vocabulary) for flow in flows]
-        hidden, wrong, first_flaw, sound = forward(weights, collate(graphs), Numpy())
-        if len(weights["wrong"]) > len(weights["sound"]):
-            wrong += self.expectations(flows, hidden) @ weights["wrong"][: -len(weights["sound"]), 0]
+    @cached_property
+    def reach(self) -> float:
+        """Format 2 has a solver with no limit."""
+        return np.asarray(self.weights.get(solver.REACH, np.inf if "solver.words" in self.weights else -1)).item()
+
+    def read(self, flow: Flow) -> Input:
+        return build_graph(flow, self.vocabulary), solver.claim(flow, self.vocabulary, self.reach)
+
+    def __call__(self, inputs: Sequence[Input]) -> Iterator[Scores]:
+        weights, (graphs, claims) = self.weights, zip(*inputs, strict=True)
+        hidden, wrong, first_flaw, sound = forward(weights, batch := collate(graphs), Numpy())
+        (surprise, short), width = solver.expect(weights, claims), weights["draft"].shape[1]
+        expected = short[:, None] * np.column_stack([np.ones_like(short), surprise, hidden[:, :width]])
+        if len(weights["wrong"]) > width + 1:
+            wrong += expected @ weights["wrong"][: -width - 1, 0]
         if CORRECTION in weights:
             wrong += hidden @ weights[CORRECTION][:, 0]
-        logits, passage, value = first_flaw.tolist(), 0, 0
-        for flow, graph, log_odds, summary in zip(flows, graphs, wrong.tolist(), hidden, strict=True):
-            passage, value = passage + len(graph.lengths), value + len(flow.values)
+        logits, passage, values = first_flaw.tolist(), 0, [*batch.values_by_draft.starts.tolist(), None]
+        for row, (graph, log_odds) in enumerate(zip(graphs, wrong.tolist(), strict=True)):
+            passage += len(graph.lengths)
             steps = dict(zip(graph.ends, logits[passage - len(graph.ends) : passage], strict=True))
-            yield Scores(log_odds, summary, steps, sound[value - len(flow.values) : value])
-
-    def expectations(self, flows: Sequence[Flow], hidden: Array) -> Array:
-        """What the first rows of the layer `wrong` weigh. The solver counts by the chance that the problem is of the
-        short kind, and by that chance the graph's last layer comes again, since it is less to be trusted there."""
-        surprise, short = solver.expect(self.weights, flows, self.vocabulary)
-        last_layer = hidden[:, : self.weights["draft"].shape[1]]
-        return short[:, None] * np.column_stack([np.ones(len(flows)), surprise, last_layer])
+            yield Scores(log_odds, hidden[row], steps, sound[values[row] : values[row + 1]], expected[row])
 
     def save(self, path: Path) -> None:
         """Each column is stored as bytes and one scale, except in the layers with one output, which stay whole."""

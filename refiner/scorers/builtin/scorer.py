@@ -12,10 +12,9 @@ from data_gen.flow.values import read_question, read_sentence
 from data_gen.free_text import answer_line
 from refiner.reading.steps import split_working
 from refiner.scorers.base import Evidence, Scorer, softmax
-from refiner.scorers.builtin.arrays import Array
 from refiner.scorers.builtin.domain import Domain
 from refiner.scorers.builtin.graph import trace_beginning
-from refiner.scorers.builtin.network import Network
+from refiner.scorers.builtin.network import Network, Scores
 from refiner.scorers.builtin.words import suspicions
 from refiner.tasks.base import Task
 from refiner.types import Problem, Trace, Turn
@@ -38,29 +37,15 @@ _SILENT_SHARE = 0.1
 """Of a passage's score, what goes to its steps that bring in no value."""
 
 
-class Verified(NamedTuple):
-    """What the network makes of one draft."""
-
+class Followed(NamedTuple):
     flow: Flow
-    log_odds: float
-    hidden: Array
-    shares: list[float]
-    """For each of the turn's steps, the chance that it is the first flawed one if the draft is wrong."""
-    sound: Array
-    """The log-odds of each of the flow's values."""
     owners: list[int]
     """For each of the flow's steps, the turn's step that it belongs to. Empty if the flow is of its thinking."""
 
 
-class _Read(NamedTuple):
-    turn: Turn
-    flow: Flow
-    owners: list[int]
-
-
 @dataclass(frozen=True)
-class _Measured(Evidence):
-    verified: Verified | None = field(default=None, compare=False, repr=False)
+class Measured(Evidence):
+    verified: Scores = field(kw_only=True, compare=False, repr=False)
 
 
 @cache
@@ -88,37 +73,36 @@ class BuiltinScorer(Scorer):
     def score(self, traces: Sequence[Trace]) -> list[Evidence]:
         """It gives no proofs: those come from the task's `check`, in its domain and outside it."""
         return [
-            Evidence(abstained=f"The built-in critic {found}.")
-            if isinstance(found, str)
-            else _Measured({self.name: found.log_odds}, found.shares, verified=found)
-            for found in self._judge([(trace.problem, trace.turns[-1]) for trace in traces])
+            found for start in range(0, len(traces), _BATCH) for found in self._score(traces[start : start + _BATCH])
         ]
 
     def explain(self, traces: Sequence[Trace], evidence: Sequence[Evidence]) -> list[Evidence]:
         explained = list(evidence)
         for place, (trace, found) in enumerate(zip(traces, evidence, strict=True)):
-            if isinstance(found, _Measured) and (seen := found.verified):
-                flaws = suspicions(seen.flow, seen.sound, seen.shares, seen.owners, trace.turns[-1].steps, self.task)
+            turn = trace.turns[-1]
+            if isinstance(found, Measured) and isinstance(seen := self.follow(trace.problem, turn), Followed):
+                flaws = suspicions(
+                    seen.flow, found.verified.sound, found.step_shares, seen.owners, turn.steps, self.task
+                )
                 explained[place] = replace(found, suspicions=flaws, text=" ".join(flaw.hint for flaw in flaws))
         return explained
 
-    def verify(self, drafts: Sequence[tuple[Problem, Turn]]) -> Iterator[Verified | None]:
-        """None for a draft on which it abstains."""
-        return (found if isinstance(found, Verified) else None for found in self._judge(drafts))
-
-    def _judge(self, drafts: Sequence[tuple[Problem, Turn]]) -> Iterator[Verified | str]:
-        for start in range(0, len(drafts), _BATCH):
-            batch = drafts[start : start + _BATCH]
-            read = [self._why_not(problem.question) or self._read(problem, turn) for problem, turn in batch]
-            verified = self._verified([found for found in read if isinstance(found, _Read)])
-            yield from (found if isinstance(found, str) else next(verified) for found in read)
-
-    def _verified(self, read: Sequence[_Read]) -> Iterator[Verified]:
-        for (turn, flow, owners), scores in zip(read, self.network([found.flow for found in read]), strict=True):
-            shares = [0.0] * (len(turn.steps) or 1)
-            for step, share in enumerate(_spread(scores.first_flaw)):
-                shares[owners[step] if owners else -1] += share
-            yield Verified(flow, scores.log_odds, scores.hidden, shares[: len(turn.steps)], scores.sound, owners)
+    def _score(self, traces: Sequence[Trace]) -> Iterator[Evidence]:
+        """No flow is kept: a batch of them costs the garbage collector more than tracing the rejected drafts again."""
+        inputs, results = [], list[list[int] | str]()
+        for trace in traces:
+            if isinstance(found := self.follow(trace.problem, trace.turns[-1]), Followed):
+                inputs.append(self.network.read(found.flow))
+            results.append(found if isinstance(found, str) else found.owners)
+        judged = self.network(inputs)
+        for trace, result in zip(traces, results, strict=True):
+            if isinstance(result, str):
+                yield Evidence(abstained=f"The built-in critic {result}.")
+                continue
+            scores, shares = next(judged), [0.0] * len(trace.turns[-1].steps)
+            for step, share in enumerate(_spread(scores.first_flaw) if shares else ()):
+                shares[result[step] if result else -1] += share
+            yield Measured({self.name: scores.log_odds}, shares, verified=scores)
 
     def _why_not(self, question: str) -> str:
         if not self.task.arithmetic:
@@ -131,8 +115,10 @@ class BuiltinScorer(Scorer):
             return "follows a problem's numbers through a draft, and finds fewer than two in this question"
         return ""
 
-    def _read(self, problem: Problem, turn: Turn) -> _Read | str:
+    def follow(self, problem: Problem, turn: Turn) -> Followed | str:
         """The reply's working or, if it has none, the thinking's; or why neither can be judged."""
+        if reason := self._why_not(problem.question):
+            return reason
         answer = turn.answer if isinstance(turn.answer, int | float) and abs(turn.answer) <= 1e300 else None
         if turn.unfinished and not self.network.judges_beginnings:
             return "was fitted before it could judge an unfinished draft: run `refiner fit` again"
@@ -143,20 +129,20 @@ class BuiltinScorer(Scorer):
         else:  # The steps may be equations or paragraphs, and then the sentences say more.
             working = turn.steps if _PROGRAM.search(turn.text) else []
         answer = None if turn.unfinished else answer
-        flow = _follow(problem.question, turn.text, working, answer, MOST_STEPS)
+        flow = _trace(problem.question, turn.text, working, answer, MOST_STEPS)
         thinks = turn.reasoning and not isinstance(flow, str) and all(v.origin != "calculated" for v in flow.values)
         if thinks:
-            flow = _follow(problem.question, turn.reasoning, [], answer, _MOST_THOUGHTS)
+            flow = _trace(problem.question, turn.reasoning, [], answer, _MOST_THOUGHTS)
         if isinstance(flow, str):
             return flow
         if not (turn.unfinished or _shows_working(flow)):
             return "judges a draft by its working, and finds none in this reply"
         if flow.slips and (thinks or not self.task.check_draft(problem, turn)):
             return "cannot tell whether this draft stands by one of its calculations"
-        return _Read(turn, flow, [] if thinks or not turn.steps else _owners(flow, turn))
+        return Followed(flow, [] if thinks or not turn.steps else _owners(flow, turn))
 
 
-def _follow(question: str, text: str, working: Sequence[str], answer: float | None, most: int) -> Flow | str:
+def _trace(question: str, text: str, working: Sequence[str], answer: float | None, most: int) -> Flow | str:
     """`working` has the text's sentences, if they are at hand. With no answer, the text is a beginning."""
     if len(text) > MOST_CHARACTERS or len(working := working or split_working(text, question)) >= most:
         return f"reads no working of {most} steps or more, or of over {MOST_CHARACTERS:,} characters"

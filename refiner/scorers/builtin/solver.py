@@ -58,6 +58,14 @@ class Question:
     numbers: list[float]
 
 
+class Claim(NamedTuple):
+    """What a draft says of a short problem."""
+
+    question: Question
+    answer: float
+    operations: int
+
+
 class Batch(NamedTuple):
     words: Array
     features: Array
@@ -199,24 +207,24 @@ def likelihoods(batch: Batch, answers: Array) -> Array:
     return np.concatenate([same, np.full_like(answers, LUCK, float)], axis=1).astype(np.float32)
 
 
-def expect(weights: Mapping[str, Array], flows: Sequence[Flow], vocabulary: Vocabulary) -> tuple[Array, Array]:
+def claim(flow: Flow, vocabulary: Vocabulary, reach: float) -> Claim | None:
+    """None for a beginning, and beyond the solver's reach."""
+    problem, operations = flow.sentences[: flow.first_step], len([v for v in flow.values if v.needed and v.operator])
+    if sum([len(each.tokens) for each in problem]) + TOKENS_AN_OPERATION * operations > reach or is_beginning(flow):
+        return None
+    question = read(problem, flow.values, vocabulary)
+    return Claim(question, flow.answer.number, operations) if question else None
+
+
+def expect(weights: Mapping[str, Array], claims: Sequence[Claim | None]) -> tuple[Array, Array]:
     """For each draft: by how much its answer is less likely than by luck, as a logarithm; and the chance that its
-    problem is of the short kind. Both are 0 for a beginning, and beyond the solver's reach."""
-    surprise, short = np.zeros((2, len(flows)))
-    reach, found = weights[REACH].item() if REACH in weights else np.inf, {}
-    counts = [len([value for value in flow.values if value.needed and value.operator]) for flow in flows]
-    for place, flow in enumerate(flows):
-        problem = flow.sentences[: flow.first_step]
-        size = sum([len(sentence.tokens) for sentence in problem]) + TOKENS_AN_OPERATION * counts[place]
-        if size <= reach and not is_beginning(flow) and (question := read(problem, flow.values, vocabulary)):
-            found[place] = question
-    if found:
-        places, batch = list(found), collate(list(found.values()))
-        logits, odds = forward(weights, batch, Numpy())
+    problem is of the short kind. Both are 0 with no claim."""
+    surprise, short = np.zeros((2, len(claims)), np.float32)
+    if places := [place for place, made in enumerate(claims) if made]:
+        questions, answers, operations = zip(*filter(None, claims), strict=True)
+        logits, odds = forward(weights, batch := collate(questions), Numpy())
         chances = np.exp((logits - logits.max(axis=1, keepdims=True)).clip(min=-30))
-        chances /= chances.sum(axis=1, keepdims=True)
-        chance = (chances * likelihoods(batch, [flows[place].answer.number for place in places])).sum(axis=1)
-        operations = np.array(counts)[places]
+        chance = (chances * likelihoods(batch, answers)).sum(axis=1) / chances.sum(axis=1)
         surprise[places] = np.log((LUCK + _DOUBT) / (chance + _DOUBT))
         short[places] = (1 + np.tanh(_TEMPERED * (odds + _USUAL_OPERATIONS - operations) / 2)) / 2
     return surprise, short

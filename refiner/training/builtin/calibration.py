@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -11,6 +10,7 @@ from refiner.records.critic_data import LabelledDraft
 from refiner.scorers.builtin import BuiltinScorer
 from refiner.scorers.builtin.arrays import Array
 from refiner.scorers.builtin.network import WIDTH, Network
+from refiner.scorers.builtin.scorer import Measured
 
 _LONG_REJECTED, _SHORT_REJECTED, _DAMNED = 0.07, 0.08, 0.004
 """The most right drafts of any one source that may have a `p_wrong` above 0.5, and above 0.9."""
@@ -42,8 +42,7 @@ def calibrated(scorer: BuiltinScorer, short: Sequence[Source], long: Sequence[So
 
 def _measured(scorer: BuiltinScorer, drafts: Source) -> tuple[Array, Array]:
     """The features and the label of each draft that is judged."""
-    found = list(scorer.verify([(draft.problem, draft.turn) for draft in drafts]))
-    judged, head = list(filter(None, found)), scorer.network.weights["wrong"][:, 0]
-    expected = scorer.network.expectations([one.flow for one in judged], np.array([one.hidden for one in judged]))
-    columns = expected[:, :-WIDTH], expected[:, -WIDTH:] @ head[:-1], [one.log_odds - head[-1] for one in judged]
-    return np.column_stack(columns), np.array([draft.wrong for draft in compress(drafts, found)])
+    evidence, head = scorer.score([draft.trace() for draft in drafts]), scorer.network.weights["wrong"][:, 0]
+    judged = [(one.verified, d.wrong) for one, d in zip(evidence, drafts, strict=True) if isinstance(one, Measured)]
+    rows = [[*s.expected[:-WIDTH], s.expected[-WIDTH:] @ head[:-1], s.log_odds - head[-1]] for s, _ in judged]
+    return np.array(rows), np.array([wrong for _, wrong in judged])
