@@ -8,16 +8,15 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from itertools import chain, repeat
+from itertools import repeat
 from pathlib import Path
 from typing import Self
 
-from data_gen.arithmetic.tokens import Memo
 from refiner.files import write_atomic
 
 RARE = "<rare>"
 """Stands for each word that has no weight. Many of them mean another subject, or another language."""
-_WORDS = Memo(lambda run: tuple("0" if word.isdigit() else word for word in re.findall(r"[a-z]+|\d+|\S", run)))
+_WORD = re.compile(r"[a-z]+|\d+|\S")
 
 
 @dataclass(frozen=True)
@@ -39,4 +38,4 @@ class Domain:
 
 
 def words_of(question: str) -> set[str]:
-    return set(chain.from_iterable(map(_WORDS.__getitem__, question.lower().split())))
+    return {"0" if word.isdigit() else word for word in _WORD.findall(question.lower())}
