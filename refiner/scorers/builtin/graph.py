@@ -251,4 +251,5 @@ def _kind(number: float) -> int:
     return 5 if number * 4 % 1 == 0 else 6 if abs(number * 10 - round(number * 10)) < 1e-6 else 7
 
 
-_facts = Memo(lambda number: (key(number), _kind(number), bisect(_SIZES, abs(number)))).__getitem__
+_facts = Memo[float, tuple[float, int, int]](lambda n: (key(n), _kind(n), bisect(_SIZES, abs(n)))).__getitem__
+"""A number's key, kind and size."""

@@ -26,6 +26,9 @@ format 2 has learnt from unfinished drafts."""
 WIDTH, WORD_WIDTH, ROUNDS = 64, 24, 2
 CORRECTION = "correction"
 """The layer that `refiner fit` adds: from a draft's summary to a change in its log-odds."""
+EARLY, _LATE = "early", 6
+"""Among the weights, what each of the first passages has over the next as the first flawed one. People put a flaw
+earlier than training can: often it is in a step's words, before any value shows it."""
 
 
 class Batch(NamedTuple):
@@ -171,8 +174,15 @@ class Network:
         logits, passage, values = first_flaw.tolist(), 0, [*batch.values_by_draft.starts.tolist(), None]
         for row, (graph, log_odds) in enumerate(zip(graphs, wrong.tolist(), strict=True)):
             passage += len(graph.lengths)
-            steps = dict(zip(graph.ends, logits[passage - len(graph.ends) : passage], strict=True))
+            steps = self._by_step(graph.ends, logits[passage - len(graph.ends) : passage])
             yield Scores(log_odds, hidden[row], steps, sound[values[row] : values[row + 1]], expected[row])
+
+    def _by_step(self, ends: list[int], logits: list[float]) -> dict[int, float]:
+        """The last passage's goes to its conclusion in words, if it has one before the line that states the answer."""
+        if EARLY not in self.weights:
+            return dict(zip(ends, logits, strict=True))
+        early, last = self.weights[EARLY].item(), max(ends[-1] - 1, ends[-2] + 1 if len(ends) > 1 else 0)
+        return {end: logits[at] - early * min(at, _LATE) for at, end in enumerate([*ends[:-1], last])}
 
     def save(self, path: Path) -> None:
         """Each column is stored as bytes and one scale, except in the layers with one output, which stay whole."""

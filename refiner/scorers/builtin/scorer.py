@@ -162,16 +162,12 @@ def _shows_working(flow: Flow) -> bool:
 
 
 def _spread(logits: Mapping[int, float]) -> list[float]:
-    """From a logit for each passage to a share for each step. The last passage's goes to its conclusion in words, if
-    it has one before the line that states the answer."""
+    """From a logit for each passage to a share for each step."""
     shares: list[float] = []
-    last = max(logits)
     for end, chance in zip(logits, softmax(list(logits.values())), strict=True):
-        silent = end - len(shares) - (end == last)
-        if silent > 0:
+        if silent := end - len(shares):
             shares += [_SILENT_SHARE * chance / silent] * silent
-            chance *= 1 - _SILENT_SHARE
-        shares.append(chance)
+        shares.append(chance * (1 - _SILENT_SHARE) if silent else chance)
     return shares
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from data_gen.arithmetic.tokens import Memo
 from data_gen.flow import Flow, Sentence, Value
+from data_gen.flow.values import Token
 from refiner.scorers.builtin.arrays import Array, Numpy, Runs, one_hot, stacked
 from refiner.scorers.builtin.formulas import MOST_NUMBERS, formulas
 from refiner.scorers.builtin.graph import is_beginning
@@ -39,7 +40,7 @@ _ROUNDS = 2
 _CLAUSES = frozenset({",", "if", "but", "while", "and", "then"})
 _FORMS = {"plain": 1, "one": 2, "percent": 3, "multiple": 4}
 _FEATURES = {"form": 6, "asks": 2, "place in what is asked": 5, "times that it is used": 4, "opens the problem": 2}
-_STEMS = Memo(lambda token: re.sub(r"(?<=...)(?:ing|ie?d?|ed?|y)$", "", as_topic(token)))
+_STEMS = Memo[Token, str](lambda token: re.sub(r"(?<=...)(?:ing|ie?d?|ed?|y)$", "", as_topic(token)))
 
 
 @dataclass(slots=True)
