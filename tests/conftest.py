@@ -145,3 +145,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if _SLOW_FIXTURES & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A module that is wholly slow is not even imported for the quick tests."""
+    quick = config.option.markexpr == "not slow" and collection_path.suffix == ".py"
+    return (quick and "\npytestmark = pytest.mark.slow" in collection_path.read_text(encoding="utf-8")) or None
