@@ -56,11 +56,9 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> None:
     parts = arguments.parts or USUAL
     if "inference" in parts and not (run / RECORD).exists():
         parts = [*parts, "demo"]
-    no_data = [f"The critic is not timed: {arguments.data} is missing. Name the published drafts' folder with --data."]
+    data = arguments.data if arguments.data.is_dir() else None
     tables: dict[str, Callable[[], Iterable[str]]] = {
-        "critic": lambda: (
-            verifier.speed_table(arguments.data, arguments.against) if arguments.data.is_dir() else no_data
-        ),
+        "critic": lambda: verifier.speed_table(data, arguments.against),
         "server": serve.table,
         "command": start.table,
         "scale": lambda: scale.table(arguments.drafts // 10, arguments.drafts),
