@@ -1,13 +1,12 @@
 # What `refiner demo` trains: a few minutes on two cores, on generated problems alone.
 task: mwp
 model: google/flan-t5-small
-decoder_layers: 4
 generated_share: 1
 simple: true
 dev_size: 150
 unfamiliar_size: 150
 
-warmup_problems: 2200
+warmup_problems: 1800
 critic_problems: 700
 interact_problems: 400
 
