@@ -1,8 +1,7 @@
 """One turn of refinement, beside the reference-style loop; and first drafts, by engine.
 
 The baselines were not taught the paper's notation. So they are made to write as many tokens as our drafts, feedback and
-revisions take in it, and they revise only the problems that our critic rejected. Their speed then depends on their
-depth and not on their weights: they are timed with the pretrained model, as the reference has it, and with the run's.
+revisions take in it, and they revise only the problems that our critic rejected.
 """
 
 from collections.abc import Iterator, Sequence
@@ -35,15 +34,11 @@ def table(path: Path, file: str | None, scratch: Path) -> Iterator[str]:
     )
     runs = [ours(path, examples, precision, "trained") for precision in ("fp32", "auto")]
     traces = runs[0][1]
-    rows: dict[str, tuple[Meter, str]] = {}
-    for name in (run.config.model, str(run.part("generator"))):
-        loaded = stock_model(name)
-        label = f"reference-style loop, {loaded[0].config.num_decoder_layers} decoder layers"
-        if label not in rows:
-            rows[label] = by_generate(*loaded, _calls(_spread(traces, _ONE_AT_A_TIME)), 1), ""
+    loaded = stock_model(str(run.part("generator")))
+    rows = {"reference-style loop": (by_generate(*loaded, _calls(_spread(traces, _ONE_AT_A_TIME)), 1), "")}
     for meter, found, used in runs:
         right = sum(row.final_right for row in evaluate(found, examples, task=task).rows) / len(found)
-        rows[f"ours, {used}, {loaded[0].config.num_decoder_layers} decoder layers"] = meter, f"{100 * right:.1f}"
+        rows[f"ours, {used}"] = meter, f"{100 * right:.1f}"
     reference = next(iter(rows.values()))[0].rate
     yield from (f"| one turn, {len(examples)} problems | a second | × the first | accuracy |", "|---|---:|---:|---:|")
     yield from (f"| {name} | {m.rate:.2f} | {m.rate / reference:.1f} | {right} |" for name, (m, right) in rows.items())

@@ -1,4 +1,4 @@
-"""The warm-up of `mwp_cpu`, beside stock training: batch 8, unsorted, the paper's notation, plain AdamW, all layers.
+"""The warm-up of `mwp_cpu`, beside stock training: batch 8, unsorted, the paper's notation, plain AdamW.
 
 A few steps show the speed, and teach too little to compare. With `learn`, all train on that many problems, and their
 first drafts are graded on the dev set.
@@ -21,13 +21,11 @@ _STOCK_BATCH, _LONGEST = 8, 64
 
 
 def table(settings: dict[str, Any], scratch: Path, learn: int = 0) -> Iterator[str]:
-    config, layers = load_config("mwp_cpu", settings), load_config("demo", {}).decoder_layers
+    config = load_config("mwp_cpu", settings)
     dev = Data.load(task := load_task("mwp"), config).dev if learn else []
     problems = [example.problem for example in dev]
-    ways = {"stock": stock(config, learn or _STOCK, problems)}
-    for name, kept in {"ours, the whole decoder": None, f"ours, {layers} decoder layers": layers}.items():
-        mine = settings | {"stages": "warmup", "warmup_problems": learn or _OURS, "decoder_layers": kept}
-        ways[name] = ours(mine, scratch / f"warmup-{kept}", problems)
+    mine = settings | {"stages": "warmup", "warmup_problems": learn or _OURS}
+    ways = {"stock": stock(config, learn or _STOCK, problems), "ours": ours(mine, scratch / "warmup", problems)}
     yield from ("| training | examples a second | × stock | dev accuracy |", "|---|---:|---:|---:|")
     for name, (meter, drafts) in ways.items():
         right = [task.score(example, draft)["correct"] for example, draft in zip(dev, drafts, strict=True)]

@@ -31,9 +31,8 @@ def test_the_baseline_revises_the_problems_that_our_critic_sent_back(tiny_run):
     assert sorted(map(id, inference._spread(traces, 20))) == sorted(map(id, traces))
 
 
-def test_a_run_with_a_whole_decoder_has_one_reference(tiny_run, tmp_path, monkeypatch):
+def test_the_ratios_are_to_the_reference_style_loop(tiny_run, tmp_path, monkeypatch):
     monkeypatch.setattr(inference, "_PROBLEMS", 6)
     monkeypatch.setattr(inference, "find_spec", lambda _: None)
     [reference] = [line for line in inference.table(tiny_run, None, tmp_path) if "reference" in line]
-    assert "1 decoder layers" in reference
     assert reference.split("|")[3].strip() == "1.0"
