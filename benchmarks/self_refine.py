@@ -6,9 +6,10 @@ python -m benchmarks.self_refine HuggingFaceTB/SmolLM2-1.7B-Instruct
 from copy import deepcopy
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from typer import Option
 
 from benchmarks import command
 from benchmarks.comparing import Outcome, gain, table
@@ -26,7 +27,9 @@ VERBS = "borrow carry climb count drop fold follow knock laugh measure open poli
 METHODS: dict[str, dict[str, Any]] = {
     "Self-Refine": {"critic": "self"},
     "`checks`": {"critic": "checks"},
+    "`checks`, the feedback alone": {"critic": "checks", "prompts": EXAMPLE.with_name("edit.yaml")},
     "`checks`, feedback blanked": {"critic": "checks", "blank_feedback": True},
+    "`checks`, resampling": {"critic": "checks", "revise": "resample"},
 }
 
 
@@ -44,21 +47,38 @@ def passed(task: Task, traces: list[Trace]) -> Outcome:
     return Outcome(*np.array(rows, dtype=float).T)
 
 
-def main(model: str, problems: int = 64, turns: int = 1, base_url: str | None = None) -> None:
+def main(
+    model: str,
+    problems: int = 80,
+    turns: int = 1,
+    base_url: str | None = None,
+    own_critic: Annotated[bool, Option(help="Also with the model as its own critic, and no outside evidence.")] = True,
+) -> None:
     task = load_task(str(EXAMPLE))
-    shared: dict[str, Any] = {"task": task, "generator": open_model(model, base_url), "max_tokens": 64, "turns": turns}
+    options: dict[str, Any] = {"concurrency": 24, "timeout": 600} if base_url else {}
+    shared: dict[str, Any] = {
+        "task": task,
+        "generator": open_model(model, base_url, **options),
+        "max_tokens": 64,
+        "turns": turns,
+    }
+    methods = {name: settings for name, settings in METHODS.items() if own_critic or settings["critic"] != "self"}
     drafts = list(Refiner(critic="none", **shared).refine(word_lists(problems)))
     first = passed(task, drafts)
     rows = [["one draft", f"{100 * first.right.mean():.1f}", "", "", "1.0"]]
-    for name, settings in METHODS.items():
+    outcomes = {}
+    for name, settings in methods.items():
         traces = list(Refiner(**shared, **settings).refine(deepcopy(drafts)))
-        last = passed(task, traces)
+        last = outcomes[name] = passed(task, traces)
         changes = f"{(last.right > first.right).sum()}, {(last.right < first.right).sum()}"
         rows.append([name, f"{100 * last.right.mean():.1f}", changes, gain(first, last), f"{last.drafts.mean():.1f}"])
         failing = [trace.turns[0] for trace in traces if task.check(trace.problem, trace.turns[0].text)]
         accepted = sum(turn.feedback is not None and turn.feedback.verdict == "accept" for turn in failing)
         print(f"{name} accepts {accepted} of the {len(failing)} first drafts that break the rule", flush=True)
     print(table([f"{problems} lists of five words", "pass the rule", "fixed, broken", "gain", "drafts"], rows))
+    *others, resampling = outcomes
+    for name in others:
+        print(f"{name}, against resampling: {gain(outcomes[resampling], outcomes[name])}")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from data_gen.flaws import UNREADABLE, Flaw
 from data_gen.sampler import Rule
 from refiner.tasks.base import Task
 from refiner.tasks.yaml_form import Form, Shot
-from refiner.types import Example, InputError, Problem
+from refiner.types import Example, Feedback, InputError, Problem
 
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")
 _CODE_BLOCK = re.compile(r"^```\w*[ \t]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -74,6 +74,15 @@ class OpenEnded(Task):
 
     def can_check(self, problem: Problem, draft: str) -> bool:
         return self.checks != TextChecks()
+
+    def explain(self, problem: Problem, draft: str, feedback: Feedback) -> str:
+        """Missing words are asked for. A small model that is only told that they are missing repeats its draft."""
+        missing = [flaw for flaw in feedback.flaws if flaw.kind == "missing_words" and flaw.hint]
+        if not missing or feedback.text != Feedback.of(feedback.flaws).text:
+            return super().explain(problem, draft, feedback)
+        words = " and ".join(f'the word "{word}"' for flaw in missing for word in flaw.hint.split(", "))
+        others = Feedback.of([flaw for flaw in feedback.flaws if flaw not in missing])
+        return f"Add {words} to it. {super().explain(problem, draft, others)}".strip()
 
     def rules(self, example: Example) -> Mapping[str, Rule]:
         raise InputError(f"{self.name} is open-ended: it has no gold to make critic data from")

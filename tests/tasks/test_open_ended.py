@@ -5,7 +5,7 @@ import pytest
 from refiner.tasks import load_task
 from refiner.tasks.open_ended import Definition, OpenEnded
 from refiner.tasks.prompts import Prompts
-from refiner.types import Flaw, InputError, Problem, Trace, Turn
+from refiner.types import Feedback, Flaw, InputError, Problem, Trace, Turn
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -31,6 +31,16 @@ def test_required_phrases_length_and_emptiness():
     assert flaws("It's ice cream time", required_words=["ice cream"], max_words=4) == []
     assert flaws("a b c", max_words=2) == [Flaw("too_long", hint="3, and the limit is 2")]
     assert flaws(" \n") == [Flaw("unreadable")]
+
+
+def test_missing_words_are_asked_for_and_other_flaws_are_still_told():
+    task, problem = load_task(str(EXAMPLES / "constrained_sentence.yaml")), Problem(0, "kettle, nap, sofa")
+
+    def told(draft):
+        return task.explain(problem, draft, Feedback.of(task.check(problem, draft)))
+
+    assert told("A nap.") == 'Add the word "kettle" and the word "sofa" to it.'
+    assert told("A kettle, a nap" + " z" * 27).startswith('Add the word "sofa" to it. In the solution, there are too')
 
 
 def test_code_is_parsed_and_never_run(tmp_path):
