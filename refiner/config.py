@@ -62,6 +62,8 @@ class Tuning(BaseModel):
     """Keep the model's own dropout on."""
     freeze_embeddings: bool = True
     """Leave the embeddings untrained."""
+    decoder_layers: PositiveInt | None = None
+    """Cut a pretrained T5's decoder to so many layers: faster, and less accurate. Other models, and LoRA, keep all."""
     gradient_checkpointing: bool = False
     """Trade speed for memory."""
     max_input: Annotated[int, Field(ge=8)] = 512

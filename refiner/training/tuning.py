@@ -143,6 +143,8 @@ def _prepare(start: str | Path, examples: Sequence[TrainingExample], tuning: Tun
     halved = backbone.large and uses_bf16(tuning) and (tuning.lora_rank or base_of(start) != str(start))
     labels = None if backbone.solves else labels_for(examples)
     model, tokenizer = load_model(start, torch.bfloat16 if halved else None, trainable=True, labels=labels)
+    if tuning.decoder_layers and not (tuning.lora_rank or isinstance(model, PeftModel) or read_settings(start)):
+        _cut_decoder(model, tuning.decoder_layers)
     if backbone.solves and tokenizer.eos_token is None:
         raise InputError(f"{start}: its tokenizer has no end-of-text token, so the model could never end a draft")
     tokens = backbone.tokens_type(tokenizer, model.config, tuning.max_input)
@@ -151,6 +153,16 @@ def _prepare(start: str | Path, examples: Sequence[TrainingExample], tuning: Tun
     except TemplateError as error:
         raise InputError(f"{start}: its chat template fails on one message from a user: {error}") from error
     return _make_trainable(model, tuning), tokens
+
+
+def _cut_decoder(model: Any, layers: int) -> None:
+    """Evenly spaced layers stay. The first must: it holds the position bias."""
+    if not has_fast_path(model.config) or layers >= (depth := len(model.decoder.block)):
+        return
+    kept = torch.linspace(0, depth - 1, layers).round().int().tolist()
+    model.decoder.block = torch.nn.ModuleList(model.decoder.block[place] for place in kept)
+    model.config.num_decoder_layers = layers
+    log.info("%s: keeping %d of the decoder's %d layers", model.name_or_path, layers, depth)
 
 
 def _make_trainable(model: Any, tuning: Tuning) -> Any:

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from safetensors.torch import load_file
+from transformers import AutoModelForSeq2SeqLM
 
 from refiner import InputError, finetune
 from refiner.config import Tuning
@@ -21,7 +22,7 @@ from refiner.models.seq2seq.model import Seq2SeqTokens
 from refiner.training import tuning
 from refiner.training.trainer import ExampleTrainer, _arguments
 from tests.one_step import gradients
-from tests.tiny_models import save_bart, save_gpt2
+from tests.tiny_models import save_bart, save_gpt2, save_t5
 
 pytestmark = pytest.mark.slow
 PAIRS = [
@@ -76,6 +77,18 @@ def test_five_steps_and_five_more_give_the_weights_of_ten(tiny, tmp_path, monkey
     resumed = finetune(tiny["model"], PAIRS, tmp_path / "resumed", **settings)
     assert steps[8:] == [5, 6, 7, 8, 9]
     torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=1e-6)
+
+
+def test_only_a_pretrained_decoder_is_cut_and_plain_transformers_loads_it(tmp_path):
+    base, still = save_t5(tmp_path / "base", num_decoder_layers=5), FAST | {"learning_rate": 1e-12}
+    cut = finetune(str(base), PAIRS[:2], tmp_path / "cut", decoder_layers=3, **still)
+    again = finetune(str(cut), PAIRS[:2], tmp_path / "again", decoder_layers=1, **still)
+    adapter = finetune(str(base), PAIRS[:2], tmp_path / "adapter", decoder_layers=3, lora_rank=2, **still)
+    whole = AutoModelForSeq2SeqLM.from_pretrained(base).decoder.block
+    for folder in (cut, again):
+        blocks = AutoModelForSeq2SeqLM.from_pretrained(folder).decoder.block
+        torch.testing.assert_close(blocks.state_dict(), whole[::2].state_dict())
+    assert any("decoder.block.4." in name for name in weights(adapter))
 
 
 @pytest.mark.parametrize("settings", [{}, {"lora_rank": 2, "gradient_checkpointing": True}])
