@@ -77,9 +77,11 @@ def save_inputs():
 
 
 def reply(body):
-    """Other working for the prompt's solution if another way is asked for, else a guess."""
+    """Other working for the prompt's solution if another way is asked for, else a guess, or every other answer."""
     solution = re.search(r"solution:\n(.*?)\n\n.*different way", body["messages"][-1]["content"], re.DOTALL)
     answer = re.findall(r"= ([\d.]*\d)", solution[1])[-1] if solution else "7"
+    known = {row["question"]: row["answer"] for row in rows_of("gsm8k")[::2]}
+    answer = known.get(body["messages"][-1]["content"], answer)
     return f"{answer} + 0 = {answer}\nThe answer is {answer}.\nVerdict: accept"
 
 
