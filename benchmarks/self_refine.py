@@ -27,7 +27,6 @@ VERBS = "borrow carry climb count drop fold follow knock laugh measure open poli
 METHODS: dict[str, dict[str, Any]] = {
     "Self-Refine": {"critic": "self"},
     "`checks`": {"critic": "checks"},
-    "`checks`, the feedback alone": {"critic": "checks", "prompts": EXAMPLE.with_name("edit.yaml")},
     "`checks`, feedback blanked": {"critic": "checks", "blank_feedback": True},
     "`checks`, resampling": {"critic": "checks", "revise": "resample"},
 }

@@ -64,7 +64,7 @@ class Prompts(Form):
             texts[-1] += f"\n\n{self.go_on.replace('{steps}', kept.strip())}"
         for turn in () if restart else trace.turns:
             words = _words(task, trace.problem, turn)
-            texts += [turn.text, self.revise.replace("{feedback}", words) if words else self.try_again]
+            texts += [turn.text, self._revise(task, turn).replace("{feedback}", words) if words else self.try_again]
         return _conversation(self.instruction or task.instruction, texts)
 
     def for_critic(self, task: Task, trace: Trace) -> tuple[Message, ...]:
@@ -79,6 +79,11 @@ class Prompts(Form):
             texts.append(f"Revised attempt:\n{turn.text or _NO_TEXT}")
         texts[::2] = [f"{text}\n\n{self.critic_request}".rstrip() for text in texts[::2]]
         return _conversation(self.critic_instruction or self._default_critic_instruction(task), texts)
+
+    def _revise(self, task: Task, turn: Turn) -> str:
+        """A broken rule of a text is told alone: a small model that is asked for the whole text again copies it."""
+        is_edit = task.criteria and turn.feedback and turn.feedback.flaws and "revise" not in self.model_fields_set
+        return "{feedback}" if is_edit else self.revise
 
     def _scored(self, task: Task) -> bool:
         return self.stop_score is not None or bool(task.criteria)

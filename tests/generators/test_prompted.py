@@ -1,7 +1,12 @@
+from pathlib import Path
+
+import pytest
+
 from refiner.critics.basic import FunctionCritic
 from refiner.generators.prompted import PromptedGenerator
 from refiner.loop import refine
 from refiner.models import open_model
+from refiner.tasks import load_task
 from refiner.tasks.base import Task
 from refiner.tasks.prompts import Prompts
 from refiner.types import Completion, Feedback, Flaw, Problem, Stopped, Trace, Turn
@@ -68,3 +73,13 @@ def test_a_restart_is_told_nothing_about_steps_that_it_cannot_see():
         return Prompts(restart="Note: {feedback}").for_generator(TASK, trace)[-1].content
 
     assert (asked(whole, located), asked(located)) == ("2 + 2\nNote: Nothing uses the second 2.", "2 + 2")
+
+
+@pytest.mark.parametrize(
+    ("prompts", "ending"), [(Prompts(), "to it."), (Prompts(revise="{feedback} Again."), "Again.")]
+)
+def test_a_broken_rule_of_a_text_is_told_alone_unless_the_user_words_it(prompts, ending):
+    task = load_task(str(Path(__file__).parents[2] / "examples" / "constrained_sentence.yaml"))
+    problem, text = Problem(0, "oven, bread"), "The oven in the kitchen is hot."
+    turn = Turn(text, feedback=Feedback.of(task.check(problem, text)))
+    assert prompts.for_generator(task, Trace(problem, [turn]))[-1].content.endswith(ending)
