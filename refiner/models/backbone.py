@@ -48,6 +48,10 @@ class Backbone:
             raise InputError("int8 is for T5 models on an x86 CPU: leave --precision at auto")
         return asked if asked != "auto" else "bf16" if supports_bf16(device) else "fp32"
 
+    @staticmethod
+    def lighten(model: Any, bf16: bool, decoder_layers: int | None) -> None:
+        """Make a model cheaper to train, where its architecture allows."""
+
     def record_usage(self, trace: Trace, prompt: Prompt, outputs: Sequence[Completion] = ()) -> None:
         trace.cost.input_tokens += len(self.tokens.source(prompt)) + len(self.tokens.of(prompt.prefix))
         trace.cost.output_tokens += sum(output.output_tokens for output in outputs)

@@ -23,8 +23,6 @@ from refiner.models.checkpoints import keep_base, share_frozen
 from refiner.models.classifier import labels_for
 from refiner.models.examples import END, RIGHT, Prompt, TrainingExample
 from refiner.models.loading import base_of, load_model
-from refiner.models.seq2seq import has_fast_path
-from refiner.models.seq2seq.bf16 import spare_conversions
 from refiner.models.trainable import SETTINGS, SETTINGS_FORMAT, read_settings
 from refiner.runs import RECORD
 from refiner.runtime.device import best_device, device_name, keep_few_kernels, out_of_memory
@@ -143,8 +141,8 @@ def _prepare(start: str | Path, examples: Sequence[TrainingExample], tuning: Tun
     halved = backbone.large and uses_bf16(tuning) and (tuning.lora_rank or base_of(start) != str(start))
     labels = None if backbone.solves else labels_for(examples)
     model, tokenizer = load_model(start, torch.bfloat16 if halved else None, trainable=True, labels=labels)
-    if tuning.decoder_layers and not (tuning.lora_rank or isinstance(model, PeftModel) or read_settings(start)):
-        _cut_decoder(model, tuning.decoder_layers)
+    is_pretrained = not (tuning.lora_rank or isinstance(model, PeftModel) or read_settings(start))
+    backbone.lighten(model, uses_bf16(tuning), tuning.decoder_layers if is_pretrained else None)
     if backbone.solves and tokenizer.eos_token is None:
         raise InputError(f"{start}: its tokenizer has no end-of-text token, so the model could never end a draft")
     tokens = backbone.tokens_type(tokenizer, model.config, tuning.max_input)
@@ -155,21 +153,9 @@ def _prepare(start: str | Path, examples: Sequence[TrainingExample], tuning: Tun
     return _make_trainable(model, tuning), tokens
 
 
-def _cut_decoder(model: Any, layers: int) -> None:
-    """Evenly spaced layers stay. The first must: it holds the position bias."""
-    if not has_fast_path(model.config) or layers >= (depth := len(model.decoder.block)):
-        return
-    kept = torch.linspace(0, depth - 1, layers).round().int().tolist()
-    model.decoder.block = torch.nn.ModuleList(model.decoder.block[place] for place in kept)
-    model.config.num_decoder_layers = layers
-    log.info("%s: keeping %d of the decoder's %d layers", model.name_or_path, layers, depth)
-
-
 def _make_trainable(model: Any, tuning: Tuning) -> Any:
     if tuning.gradient_checkpointing:
         getattr(model, "activation_checkpointing_enable", model.gradient_checkpointing_enable)()  # Renamed in 5.x.
-    if has_fast_path(model.config) and uses_bf16(tuning):
-        spare_conversions(model)
     if not tuning.dropout:
         for name, module in model.named_modules():
             if isinstance(module, torch.nn.Dropout) and "lora_dropout" not in name:

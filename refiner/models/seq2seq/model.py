@@ -10,6 +10,7 @@ from refiner.models.examples import Prompt
 from refiner.models.language import Ids, LanguageModel
 from refiner.models.search import Found, Search
 from refiner.models.seq2seq import has_fast_path, int8
+from refiner.models.seq2seq.bf16 import spare_conversions
 from refiner.models.seq2seq.encoding import Encoder
 from refiner.models.seq2seq.t5 import T5Decoding
 from refiner.types import Precision
@@ -49,6 +50,18 @@ class Seq2Seq(LanguageModel):
         if asked in ("auto", "int8") and device == "cpu" and has_fast_path(config) and int8.available():
             return "int8"
         return super().precision_for(config, device, asked)
+
+    @staticmethod
+    def lighten(model: Any, bf16: bool, decoder_layers: int | None) -> None:
+        """Evenly spaced layers stay. The first must: it holds the position bias."""
+        if not has_fast_path(model.config):
+            return
+        if decoder_layers and decoder_layers < (depth := len(model.decoder.block)):
+            kept = torch.linspace(0, depth - 1, decoder_layers).round().int().tolist()
+            model.decoder.block = torch.nn.ModuleList(model.decoder.block[place] for place in kept)
+            model.config.num_decoder_layers = decoder_layers
+        if bf16:
+            spare_conversions(model)
 
     def _log_probabilities(self, rows: Sequence[Row], among: Sequence[int]) -> Any:
         """On the fast path, no padding goes through the decoder's weights."""
