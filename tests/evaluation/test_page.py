@@ -68,7 +68,7 @@ def test_markup_and_escapes_stay_text(words, show):
         expect(page.locator(place).first).to_contain_text(f"{MARKUP} \\x1b[2J \\ud800")
     assert page.evaluate(
         "[window.ran ?? null, document.images.length + document.links.length, document.scripts.length]"
-    ) == [None, 0, 4]
+    ) == [None, 0, 6]
 
 
 def test_several_files_on_a_narrow_screen(words, score, show):

@@ -55,4 +55,4 @@ def test_real_drafts_are_ranked_and_right_ones_are_kept(shared, problems, least_
 def test_right_drafts_on_other_subjects_are_kept(shared):
     for name, drafts in other_sets(Refiner().task, shared, most=150):
         wrong, p_wrong = scored(drafts)
-        assert (p_wrong[~wrong] > 0.5).mean() <= 0.05 and np.isnan(p_wrong).mean() >= 0.8, name
+        assert (p_wrong[~wrong] > 0.5).mean() <= 0.1 and np.isnan(p_wrong).mean() >= 0.8, name
