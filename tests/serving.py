@@ -38,4 +38,7 @@ def serving(*arguments, program=(sys.executable, "-m", "refiner"), **options):
             yield process
         finally:
             process.send_signal(signal.SIGINT)
-            process.said += process.communicate(timeout=60)[0]
+            try:
+                process.said += "" if process.stdout.closed else process.communicate(timeout=60)[0]
+            finally:
+                process.kill()

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Collection, Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
@@ -86,7 +86,15 @@ class _ToStderr(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         label = f"{record.levelname.title()}: " if record.levelno >= logging.WARNING else ""
-        print(plain(label + record.getMessage()), file=sys.stderr)
+        try:
+            print(plain(label + record.getMessage()), file=sys.stderr)
+        except OSError:  # Nobody reads the log any more, which must not fail the work that it tells of.
+            _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """What is written to it from now on, and what it still holds at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -98,7 +106,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app = _as_a_program() if arguments is None else make_app(arguments)
         app(arguments, prog_name="refiner")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
     except (InputError, OSError) as error:
         print(plain(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)

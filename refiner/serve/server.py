@@ -58,9 +58,12 @@ class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: Any) -> None:
         if self.should_exit and sig == signal.SIGINT:
             os._exit(130)  # Python would wait for each thread's call to the upstream. The traces are on disk already.
-        if self.server_state.tasks:
-            log.info("Finishing the requests in hand (Ctrl-C drops them)")
         super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self.server_state.tasks:  # Not in the signal's handler, which may have interrupted a write to the log.
+            log.info("Finishing the requests in hand (Ctrl-C drops them)")
+        await super().shutdown(sockets)
 
 
 def listen(host: str, port: int, key: str | None) -> socket.socket:

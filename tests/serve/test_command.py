@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -69,6 +70,28 @@ def test_ctrl_c_finishes_the_requests_in_hand_and_a_second_does_not(mock, twice)
         assert (server.wait(30), asked.exception() is None) == ((130, False) if twice else (0, True))
         release.set()
     assert "Traceback" not in server.said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_it_answers_and_stops_when_nobody_reads_its_log(mock, stop):
+    """`with Popen(...)` closes the pipe as it ends. A stop with a request in hand is logged."""
+    arrived, release = threading.Event(), threading.Event()
+    with (
+        ThreadPoolExecutor(1) as pool,
+        serving(*flags(mock)) as server,
+        openai.OpenAI(base_url=server.url, api_key="none", max_retries=0, timeout=30) as client,
+    ):
+        server.stdout.close()
+        mock.respond = lambda body: (arrived.set(), release.wait(60), RIGHT)[-1]
+        asked = pool.submit(ask, client)
+        assert arrived.wait(60)
+        server.send_signal(stop)
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.wait(0.5)
+        release.set()
+        assert asked.result().choices[0].message.content == RIGHT
+        assert server.wait(30) in (0, -signal.SIGTERM)
 
 
 def test_a_search_step_by_step_is_refused(cli, mock):
