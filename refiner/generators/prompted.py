@@ -45,8 +45,15 @@ class PromptedGenerator:
             messages = (*self.prompts.for_generator(self.task, trace), Message("assistant", text.rstrip(" \t")))
         else:
             messages = self.prompts.for_generator(self.task, trace, steps)
-        request = Request(messages, temperature, tokens or self.max_tokens, sample=sample, logprobs=self.logprobs)
-        return replace(request, partial=tokens is not None, keep_cache=self.keep_cache)
+        return Request(
+            messages,
+            temperature,
+            tokens or self.max_tokens,
+            sample=sample,
+            logprobs=self.logprobs,
+            partial=tokens is not None,
+            keep_cache=self.keep_cache,
+        )
 
     def _prefills(self, trace: Trace) -> bool:
         """A model that thinks is told of the steps instead, since a prefill would come before its thinking."""

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from refiner.generators.prompted import PromptedGenerator
 from refiner.loop import refine
 from refiner.records.reviews import BY_PERSON, LEFT_OUT, Event, Store, before_verdict, open_store
 from refiner.review.following import missed, note_misses
@@ -45,6 +46,8 @@ class Session:
         doubtful_first: bool = False,
     ) -> None:
         self.refiner, self.task, self.store = refiner, refiner.task, store
+        if isinstance(refiner.generator, PromptedGenerator):
+            refiner.generator.keep_cache = True  # A step that the person marks is written again.
         self.settled: dict[str, Trace] = {}
         """The problems that were left to the critic."""
         self._method = re.sub(r", critic .*?(?=, |$)", r"\g<0>+human", refiner.method).replace(" none+", " ")

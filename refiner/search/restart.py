@@ -18,17 +18,25 @@ class Restart(Revise):
 
     def follow(self, pool: Pool, sampling: Vote) -> Steps[Turn]:
         last = pool.trace.turns[-1]
-        feedback, starts = last.feedback, pool.task.step_starts(pool.trace.problem, last.text)
-        step = first_likely_flaw(feedback) if feedback and feedback.rejects else None
-        if step is None or step >= len(starts) or not feedback or not Traits.of(pool.generator).continues:
+        if not (start := _start(pool, last)):
             return (yield from super().follow(pool, sampling))
-        if feedback.doubt and not step:
-            return (yield from super().follow(pool, sampling))
-        told, kept = replace(last, feedback=None) if feedback.doubt else last, Beginning(last.text[: starts[step]])
+        step, kept = start
+        told = replace(last, feedback=None) if last.feedback and last.feedback.doubt else last
         drawn = yield from pool.draw([told], sampling.indices(pool, []), beginnings=[kept])
         if len(drawn) > 1:
             yield from pool.review(pool.line(), drawn)
         return replace(sampling.choose(pool, pool.line(), drawn), kept_steps=step)
+
+
+def _start(pool: Pool, turn: Turn) -> tuple[int, Beginning] | None:
+    """The step to write again, and what comes before it. A doubt of the first step keeps nothing."""
+    feedback = turn.feedback
+    if not (feedback and feedback.rejects and Traits.of(pool.generator).continues):
+        return None
+    step, starts = first_likely_flaw(feedback), pool.task.step_starts(pool.trace.problem, turn.text)
+    if step is None or step >= len(starts) or (feedback.doubt and not step):
+        return None
+    return step, Beginning(turn.text[: starts[step]])
 
 
 def first_likely_flaw(feedback: Feedback) -> int | None:

@@ -50,9 +50,9 @@ class Revise:
 
 
 def _is_stuck(pool: Pool) -> bool:
-    """The model wrote the same draft again, and would be told the same again."""
+    """The model wrote the same draft again, and would be told the same again. A person's words are always told."""
     *earlier, last = pool.line()
-    return any((turn.text, turn.feedback) == (last.text, last.feedback) for turn in earlier)
+    return bool(pool.critic) and any((turn.text, turn.feedback) == (last.text, last.feedback) for turn in earlier)
 
 
 def _is_doubt(turn: Turn) -> bool:

@@ -11,6 +11,7 @@ from refiner.review.session import BY_PERSON, open_session
 from refiner.review.triage import Triage
 from refiner.types import Constraint, Draft, Feedback, Flaw, InputError, Problem, Trace
 from tests.review.scripted import FIRST, FIXED, OPERATOR, PROBLEMS, make_refiner
+from tests.search.test_steps import PENS, Forking
 
 ACCEPT, REVISE = Feedback("accept"), Feedback.of([OPERATOR])
 
@@ -38,6 +39,22 @@ def test_a_verdict_outlives_a_kill_before_its_revision(sitting, tmp_path):
             (FIRST["pens"], REVISE),
             (FIXED, None),
         ]
+
+
+def test_a_person_who_repeats_their_words_is_heard_again(sitting, mock):
+    mock.respond, words = lambda body: "48 + 15 = 63\nAnswer: 63", Feedback("revise", "They were sold.")
+    with sitting(Refiner(task="gsm8k", generator="openai:m", base_url=mock.url), PROBLEMS[:1]) as session:
+        judge(session, words, words)
+        assert not session.current().turns[-1].resampled
+    assert [json.dumps(body).count(words.text) for body in mock.bodies] == [0, 1, 2]
+
+
+def test_a_marked_step_is_where_the_model_goes_on_from_its_cache(sitting):
+    model = Forking()
+    with sitting(Refiner(task="gsm8k", generator=model), [Problem(0, PENS)]) as session:
+        judge(session, Feedback.of([Flaw("wrong_operator", 1)]))
+        assert session.current().turns[-1].kept_steps == 1
+    assert [(one.prefill.count("\n"), one.keep_cache) for one in model.requests] == [(0, True), (1, True)]
 
 
 def test_undo_goes_back_through_problems_and_restarts(sitting):
