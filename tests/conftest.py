@@ -1,11 +1,13 @@
 import gc
 import json
 import logging
+import os
 import shutil
 import sys
 import threading
 from collections import namedtuple
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -15,6 +17,23 @@ from tests.hub_server import TOKEN, Hub
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 Result = namedtuple("Result", "code out err")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment(tmp_path_factory):
+    """No test reads the developer's cache or key, or writes to that cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REFINER_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("OPENAI_API_KEY", raising=False)
+        patch.delenv("OPENAI_BASE_URL", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(monkeypatch):
+    """Each test's own. Replies are cached by address, and a later test's server may get the same port."""
+    monkeypatch.setenv("REFINER_CACHE", str(folder := Path(os.environ["REFINER_CACHE"], uuid4().hex)))
+    return folder
 
 
 @pytest.fixture(scope="session")

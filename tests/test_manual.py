@@ -89,9 +89,7 @@ def reply(body):
 def stand_ins(page, request, mock, tmp_path, monkeypatch):
     """What replaces each name. A page gets models only if it uses them."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("REFINER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("OPENAI_BASE_URL", mock.url)
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.setattr("uvicorn.Server.run", lambda *args, **kwargs: None)
     monkeypatch.setattr("sys.stdin", io.StringIO("1 operator\n\n\n" * 12))
     monkeypatch.setattr("refiner.tasks.reading.fetch", lambda published: tmp_path / "solved.csv")

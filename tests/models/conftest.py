@@ -11,13 +11,6 @@ import pytest
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-@pytest.fixture(autouse=True)
-def _own_cache_and_no_key(tmp_path, monkeypatch):
-    monkeypatch.setenv("REFINER_CACHE", str(tmp_path / "cache"))
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-
-
 @pytest.fixture(scope="session")
 def served(tmp_path_factory):
     """A real `transformers serve` on loopback: the model's name and the base URL."""

@@ -29,10 +29,10 @@ def test_the_cache_tells_models_and_urls_apart_and_can_be_off(mock):
     assert len(mock.bodies) == 4
 
 
-def test_a_damaged_entry_is_fetched_again_and_a_newer_one_refused(mock, tmp_path):
+def test_a_damaged_entry_is_fetched_again_and_a_newer_one_refused(mock, cache_folder):
     model = Endpoint("m", mock.url)
     model.complete([request()])
-    (entry,) = tmp_path.rglob("*.json")
+    (entry,) = cache_folder.rglob("*.json")
     entry.write_text('{"text": "hal')
     assert model.complete([request()])[0].text == "re: q"
     entry.write_text(json.dumps({"format": 3}))
@@ -40,8 +40,8 @@ def test_a_damaged_entry_is_fetched_again_and_a_newer_one_refused(mock, tmp_path
         model.complete([request()])
 
 
-def test_a_cache_that_cannot_be_written_loses_no_reply(mock, tmp_path, caplog):
-    (tmp_path / "cache").write_text("a file")
+def test_a_cache_that_cannot_be_written_loses_no_reply(mock, cache_folder, caplog):
+    cache_folder.write_text("a file")
     assert Endpoint("m", mock.url).complete([request()])[0].text == "re: q"
     assert "can't be cached" in caplog.text
 

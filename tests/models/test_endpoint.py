@@ -351,14 +351,14 @@ def test_a_shared_budget_stops_cleanly_and_a_second_run_pays_only_for_the_rest(m
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 403, 500])
-def test_a_key_that_an_error_echoes_goes_nowhere(mock, monkeypatch, tmp_path, caplog, status):
+def test_a_key_that_an_error_echoes_goes_nowhere(mock, monkeypatch, cache_folder, caplog, status):
     monkeypatch.setenv("OPENAI_API_KEY", KEY + "\n")
     caplog.set_level(logging.DEBUG)
     mock.respond = lambda body: error(status, f"bad {KEY}, or sk-test****cdef")
     (reply,) = Endpoint("m", mock.url).complete([request()])
     assert mock.keys[0] == f"Bearer {KEY}"
     assert getattr(reply, "__context__", None) is None
-    assert "sk-test" not in repr(reply) + caplog.text + "".join(path.read_text() for path in tmp_path.rglob("*.json"))
+    assert "sk-test" not in repr(reply) + caplog.text + "".join(path.read_text() for path in cache_folder.rglob("*.json"))
 
 
 def test_bad_settings_are_refused_without_being_echoed(mock, monkeypatch):

@@ -158,7 +158,6 @@ RIGHT, SLIP = "48 - 15 = 33\nAnswer: 33", "48 - 15 = 23\nAnswer: 23"
 @pytest.fixture
 def infer(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("REFINER_CACHE", str(tmp_path))
     files = {
         "in": [{"id": id, "question": PENS} for id in "abc"],
         "drafts": [{"id": "a", "completion": [SLIP, SLIP, RIGHT]}]
