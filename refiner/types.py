@@ -88,6 +88,8 @@ class Completion(Draft):
     paid: bool = field(default=False, kw_only=True, compare=False)
     """It came from an endpoint, so without `dollars` its price is unknown, not nothing."""
     top_logprobs: tuple[Mapping[str, float], ...] = ()
+    filtered: bool = field(default=False, kw_only=True, compare=False)
+    """A content filter cut it off, so more tokens would not help it."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A frozen model as the generator."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -45,6 +46,7 @@ class PromptedGenerator:
             messages = (*self.prompts.for_generator(self.task, trace), Message("assistant", text.rstrip(" \t")))
         else:
             messages = self.prompts.for_generator(self.task, trace, steps)
+            sample += _TURN * (zlib.crc32(tail.encode()) % _TURN)  # Beginnings may differ only in their tails.
         return Request(
             messages,
             temperature,
@@ -65,7 +67,7 @@ class PromptedGenerator:
         for trace, request, reply in zip(traces, requests, ask_for(traces, self.model, requests), strict=True):
             if isinstance(reply, Completion) and trace.beginning:
                 reply = reply if request.prefill else joined(trace.beginning.steps, reply)
-                if request.partial and reply.cut_off:
+                if request.partial and reply.cut_off and not reply.filtered:
                     reply = replace(reply, cut_off=False, unfinished=True)
             drafts.append(reply)
         return drafts

@@ -1,5 +1,6 @@
 """What every frozen model shares: messages as plain text, stop strings, and replies without their thinking."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ from refiner.types import Completion, Message, Model, Request, Trace
 NEXT_QUESTION = "\nQ:"
 """Where a model that continues a `transcript` has finished its reply."""
 
+_WORD = re.compile(r"\w+")
 _LABELS = {"system": "", "user": "Q: ", "assistant": "A: "}
 
 
@@ -22,7 +24,11 @@ def transcript(messages: Sequence[Message]) -> str:
 
 def joined(beginning: str, reply: Completion) -> Completion:
     """The whole of a reply that goes on from `beginning`. Some servers and models repeat that, and others don't."""
-    return reply if reply.text.lstrip().startswith(beginning.strip()) else replace(reply, text=beginning + reply.text)
+    words = _WORD.findall(beginning) if beginning.endswith("\n") else []  # A model may repeat steps with other signs.
+    repeats = reply.text.lstrip().startswith(beginning.strip()) or (
+        words and _WORD.findall(reply.text)[: len(words)] == words
+    )
+    return reply if repeats else replace(reply, text=beginning + reply.text)
 
 
 def until(text: str, stops: Iterable[str]) -> str:

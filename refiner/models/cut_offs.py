@@ -25,7 +25,7 @@ class CutOffs:
         """A stop, if every reply so far was cut off. One that was asked for its likeliest tokens is meant to be."""
         whole = {request: reply for request, reply in results.items() if not (request.top_logprobs or request.partial)}
         replies = {request: reply for request, reply in whole.items() if isinstance(reply, Completion)}
-        cut = {request: reply for request, reply in replies.items() if reply.cut_off and not _filtered(reply)}
+        cut = {request: reply for request, reply in replies.items() if reply.cut_off and not reply.filtered}
         with self._lock:
             self._seen, self._cut = self._seen + len(replies), self._cut + len(cut)
             if not cut:
@@ -45,8 +45,3 @@ def _remedy(request: Request, reply: Completion) -> str:
     if request.max_tokens:
         return f"raise --max-tokens from {request.max_tokens}"
     return f"one ended after {reply.output_tokens:,} tokens. Give a higher --max-tokens, or the server a longer context"
-
-
-def _filtered(reply: Completion) -> bool:
-    """More tokens would not help it."""
-    return any("content filter" in note for note in reply.notes)

@@ -116,7 +116,8 @@ class Endpoint:
         if not any(counts := token_counts(record)):
             counts = sum(estimate_tokens(message.content) + 4 for message in request.messages), written_tokens(record)
             notes.append(f"{self.name} reports no token counts: they are estimated")
-        if record["choices"][0].get("finish_reason") == "content_filter":
+        reply.filtered = record["choices"][0].get("finish_reason") == "content_filter"
+        if reply.filtered:
             notes.append(f"the content filter of {self.name} ended a reply")
         if (text := until(reply.text, request.stop)) != reply.text:
             reply.text, reply.cut_off = text, False

@@ -9,6 +9,7 @@ from refiner.search.vote import Vote, risk
 from refiner.types import Beginning, Draft, Traits, Turn
 
 _BRANCHES = 2
+_HALF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 _STRIDES = [round(32 * 1.25**depth) for depth in range(16)]
 """The tokens that each round adds: a step or two at first, and more as a draft turns out long."""
 
@@ -34,7 +35,7 @@ class Beam(Vote):
             found = dict(_split(pool, turn) for turn in drawn if turn.text)
             yield from pool.review([], judged := [turn for turn in found.values() if turn.text])
             finished += [turn for turn in judged if not turn.unfinished]
-            if judged and all(turn.p_wrong is None for turn in judged):
+            if any(turn.reasoning for turn in drawn) or (judged and all(turn.p_wrong is None for turn in judged)):
                 break
             best = sorted(found, key=lambda beginning: risk(found[beginning]))[:width]
             kept = [beginning for beginning in best if found[beginning].unfinished]
@@ -51,4 +52,4 @@ def _split(pool: Pool, turn: Turn) -> tuple[Beginning, Turn]:
     task, problem = pool.task, pool.trace.problem
     cut = [0, *task.step_starts(problem, turn.text)[: len(turn.steps)]][-1]
     steps = Draft(turn.text[:cut].strip(), logprobs=turn.logprobs, unfinished=True)
-    return Beginning(turn.text[:cut], turn.text[cut:]), task.read_draft(problem, steps)
+    return Beginning(turn.text[:cut], turn.text[cut:].rstrip(_HALF_A_CHARACTER)), task.read_draft(problem, steps)

@@ -5,6 +5,7 @@ import logging
 from refiner.critics.basic import Chain, Checks, FunctionCritic
 from refiner.critics.calibrated import CalibratedCritic
 from refiner.critics.pooling import Pooling
+from refiner.models.connection import LIMITS
 from refiner.search import FollowUp, Search
 from refiner.search.adaptive import Adaptive
 from refiner.search.beam import Beam
@@ -43,6 +44,8 @@ def _sampling(settings: Settings, critic: Critic | None, planned: bool) -> Vote:
             raise InputError("--beam needs a critic that scores steps, such as builtin or prm:MODEL")
         if samples > 1:
             raise InputError("--beam draws its own samples: leave out --samples")
+        if limit := min((settings.params or {}).keys() & LIMITS, default=None):
+            raise InputError(f"--beam limits each request itself: give --max-tokens, and not --param {limit}")
         return Beam(1, select or "weighted", settings.beam, settings.max_tokens)
     if samples == 1 and (settings.adaptive or select not in (None, "vote")):
         log.warning("%s has no effect with one sample: give --samples N", "adaptive" if settings.adaptive else "select")
@@ -56,6 +59,8 @@ def _sampling(settings: Settings, critic: Critic | None, planned: bool) -> Vote:
 def _follow_up(settings: Settings, critic: Critic | None, stronger: Generator | None) -> FollowUp:
     if stronger is None:
         return Restart() if settings.revise == "restart" else Revise(settings.revise)
+    if settings.revise == "restart":
+        raise InputError("--escalate and --revise restart both say what follows a rejection: leave out one")
     if critic is None and settings.samples == 1:
         raise InputError("--escalate needs a critic, such as builtin, or --samples that may disagree")
     if settings.turns == 0:

@@ -51,14 +51,14 @@ class Prompts(Form):
     def for_generator(self, task: Task, trace: Trace, kept: str = "") -> tuple[Message, ...]:
         """The instruction, the shots, the problem, and every draft so far with its feedback.
 
-        A restart sees only the last feedback, and the steps that are `kept`.
+        A restart sees no earlier draft: only feedback, and the steps that are `kept`.
         """
         shots = task.shots if self.shots is None else [(shot.question, shot.reply) for shot in self.shots]
         texts = [text for shot in shots for text in shot] + [trace.problem.question]
         restart = self.restart or (trace.beginning and _NOTE)
         if restart and trace.turns:
-            last = trace.turns[-1]
-            words = _words(task, trace.problem, last if trace.beginning else _without_steps(last))
+            told = trace.turns if trace.beginning else [_without_steps(trace.turns[-1])]
+            words = " ".join(dict.fromkeys(_words(task, trace.problem, turn) for turn in told)).strip()
             texts[-1] += f"\n{restart.replace('{feedback}', words)}" if words else ""
         if kept:
             texts[-1] += f"\n\n{self.go_on.replace('{steps}', kept.strip())}"

@@ -358,7 +358,9 @@ def test_a_key_that_an_error_echoes_goes_nowhere(mock, monkeypatch, cache_folder
     (reply,) = Endpoint("m", mock.url).complete([request()])
     assert mock.keys[0] == f"Bearer {KEY}"
     assert getattr(reply, "__context__", None) is None
-    assert "sk-test" not in repr(reply) + caplog.text + "".join(path.read_text() for path in cache_folder.rglob("*.json"))
+    assert "sk-test" not in repr(reply) + caplog.text + "".join(
+        path.read_text() for path in cache_folder.rglob("*.json")
+    )
 
 
 def test_bad_settings_are_refused_without_being_echoed(mock, monkeypatch):

@@ -57,6 +57,14 @@ def test_a_marked_step_is_where_the_model_goes_on_from_its_cache(sitting):
     assert [(one.prefill.count("\n"), one.keep_cache) for one in model.requests] == [(0, True), (1, True)]
 
 
+def test_a_second_restart_still_tells_the_model_what_the_person_said_first(sitting):
+    model, remarks = Forking(), ["They were sold.", "Seven were bought."]
+    with sitting(Refiner(task="gsm8k", generator=model), [Problem(0, PENS)]) as session:
+        judge(session, *(Feedback("revise", words, (Flaw("wrong_operator", 1),)) for words in remarks))
+        assert len(session.current().turns) == 3
+    assert all(words in model.requests[-1].messages[-2].content for words in remarks)
+
+
 def test_undo_goes_back_through_problems_and_restarts(sitting):
     with sitting() as session:
         judge(session, REVISE, ACCEPT, ACCEPT)

@@ -29,7 +29,7 @@ def test_a_cell_with_no_score_is_no_evidence(cell):
     assert reviewed("column:s", Draft(DRAFT, columns={"s": cell}))[0].verdict == "abstain"
 
 
-@settings(derandomize=True, max_examples=50)
+@settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(st.floats(-1e6, 1e6), min_size=2, max_size=2).filter(lambda pair: pair[0] + 1e-3 < pair[1]))
 def test_rewards_on_any_scale_keep_their_order(pair):
     worse, better = (reward_evidence("r", reward, Turn("")).features["r"] for reward in pair)

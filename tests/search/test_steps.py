@@ -44,7 +44,7 @@ def test_a_doubted_step_is_written_again_from_the_servers_prefill(mock, owner, e
     assert load_trace(dump_trace(trace)).turns[1].kept_steps == 1
 
 
-@pytest.mark.parametrize("repeated", ["", FIRST])
+@pytest.mark.parametrize("repeated", ["", FIRST, FIRST.replace("*", "\N{MULTIPLICATION SIGN}")])
 def test_with_no_prefill_the_kept_steps_are_in_the_prompt(mock, repeated):
     trace = served(mock, "openai", FIRST + ADDS, repeated + GOOD)
     last = mock.bodies[1]["messages"][-1]
@@ -52,7 +52,27 @@ def test_with_no_prefill_the_kept_steps_are_in_the_prompt(mock, repeated):
     assert FIRST in last["content"]
     assert "63" not in last["content"]
     assert "continue_final_message" not in mock.bodies[1]
-    assert trace.turns[1].text == FIRST + GOOD
+    assert trace.turns[1].text == (repeated or FIRST) + GOOD
+
+
+@pytest.mark.parametrize("rest", ["", "I cannot go on."])
+def test_the_kept_steps_are_no_answer_if_the_model_adds_none(mock, rest):
+    trace = served(mock, "vllm", f"{FIRST}That leaves 48 - 15 = 33.\nThen it has 33 + 7 = 41.\nAnswer: 41", rest)
+    assert (trace.turns[1].text, trace.turns[1].answer, trace.unsure) == (rest, None, True)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        f"**Answer: 30**\n\n{FIRST}That leaves 48 - 15 = 23.\nThen it has 23 + 7 = 30.",
+        f"```\n{FIRST}{SLIP}\n```",
+        f'```json\n{{"steps": ["{FIRST.strip()}", "48 - 15 = 23", "23 + 7 = 30"], "answer": 30}}\n```',
+    ],
+)
+def test_a_draft_that_cannot_be_cut_at_its_flaw_is_revised_whole(mock, draft):
+    trace = served(mock, "openai", draft, FIRST + GOOD)
+    assert (trace.answer, trace.turns[1].text) == (40, FIRST + GOOD)
+    assert mock.bodies[1]["messages"][-2] == {"role": "assistant", "content": draft}
 
 
 def test_a_proof_comes_with_its_hint(mock):
@@ -136,6 +156,48 @@ def test_a_beam_that_gets_only_thinking_ends_in_a_whole_draft(mock):
     assert (trace.answer, trace.cost.generator_calls) == (40, 5)
 
 
+def ending(text, reason):
+    return 200, {"choices": [{"message": {"content": text}, "finish_reason": reason}]}
+
+
+def beam(mock, owner, respond):
+    mock.listed, mock.respond = [{"id": "m", "owned_by": owner}], respond
+    return Refiner(task="gsm8k", generator="openai:m", base_url=mock.url, critic=Adding(), beam=2).solve(PENS)
+
+
+def goes_on(body):
+    return body["messages"][-1]["role"] == "assistant" or "begins" in body["messages"][-1]["content"]
+
+
+def test_a_character_that_a_stride_cuts_in_two_is_written_again(mock):
+    begun, rest = ending(f"{FIRST}That leaves 48 \ufffd", "length"), " \N{MINUS SIGN} 15 = 33.\nAnswer: 33"
+    trace = beam(mock, "vllm", lambda body: rest if goes_on(body) else begun)
+    assert trace.turns[0].text == f"{FIRST}That leaves 48{rest}"
+
+
+def test_with_no_prefill_each_beginning_has_its_own_samples(mock):
+    tails = iter(["That", "So", "Then", "Now"])
+    trace = beam(mock, "openai", lambda body: GOOD if goes_on(body) else ending(FIRST + next(tails), "length"))
+    assert trace.cost.generator_calls == len(mock.bodies) == 8
+
+
+def test_a_beam_does_not_go_on_from_what_a_content_filter_ended(mock):
+    trace = beam(mock, "vllm", lambda body: ending(FIRST + "So", "content_filter"))
+    assert (trace.answer, len(mock.bodies)) == (None, 5)
+
+
+def test_a_beam_gives_way_to_a_whole_draft_once_it_finds_that_it_was_thinking(mock):
+    def respond(body):
+        return ending(f"Hm.</think>{FIRST}So", "length") if "max_tokens" in body else FIRST + GOOD
+
+    assert (beam(mock, "vllm", respond).answer, len(mock.bodies)) == (40, 5)
+
+
+def test_a_limit_that_would_override_a_beam_s_strides_is_refused(mock):
+    with pytest.raises(InputError, match="give --max-tokens"):
+        Refiner(generator="openai:m", base_url=mock.url, beam=2, params={"max_tokens": 500})
+
+
 def test_a_beam_keeps_to_max_tokens():
     model = Forking()
     Refiner(task="gsm8k", generator=model, critic=Adding(), beam=1, max_tokens=50).solve(PENS)
@@ -149,6 +211,7 @@ def test_a_beam_keeps_to_max_tokens():
         ({"revise": "restart"}, "--revise restart needs a frozen model"),
         ({"beam": 2, "generator": Forking(), "critic": "self"}, "a critic that scores steps"),
         ({"beam": 2, "generator": Forking(), "samples": 4}, "leave out --samples"),
+        ({"revise": "restart", "generator": Forking(), "escalate": Forking()}, "leave out one"),
     ],
 )
 def test_what_cannot_act_on_steps_is_refused(settings, words):

@@ -8,11 +8,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
+from itertools import takewhile
 
 import openai
 import pytest
 
 from refiner.serve.app import Limits
+from refiner.serve.service import Service
 from tests.chat_server import Mock, running
 from tests.serving import KEY, PENS, RIGHT, WRONG, ask, user
 
@@ -240,14 +242,27 @@ def test_a_request_too_many_is_refused_while_the_others_wait(serve, mock):
     assert ask(client).refiner["answer"] == 33
 
 
+def hang_up(client, arrived, **body):
+    """Ask, and leave once the upstream has the request."""
+    connection = HTTPConnection(client.base_url.host, client.base_url.port)
+    with closing(connection):
+        connection.request("POST", "/v1/chat/completions", json.dumps({"messages": [user(PENS)]} | body))
+        assert arrived.wait(30)
+
+
 @pytest.mark.slow
-def test_nothing_more_is_spent_on_a_client_that_hung_up(serve, mock):
-    gone = threading.Event()
-    mock.respond = lambda body: (gone.wait(30), WRONG)[-1]
-    client = serve(limits=Limits(max_requests=1))
-    with pytest.raises(openai.APITimeoutError):
-        ask(client, timeout=1)
-    gone.set()
+def test_nothing_more_is_spent_on_a_client_that_hung_up(serve, mock, monkeypatch):
+    calls, arrived, answer = [], threading.Event(), Service.answer
+    monkeypatch.setattr(Service, "answer", lambda self, call: (calls.append(call), answer(self, call))[-1])
+
+    def respond(body):
+        arrived.set()
+        for _ in takewhile(lambda _: not calls[0].is_gone(), range(3000)):
+            time.sleep(0.01)
+        return WRONG
+
+    mock.respond, client = respond, serve(limits=Limits(max_requests=1))
+    hang_up(client, arrived)
     assert client.with_options(max_retries=20).models.list().data
     assert len(mock.bodies) == 1
 
@@ -263,17 +278,17 @@ def test_a_stream_that_its_client_leaves_is_closed_and_gives_back_its_share_of_t
 
 @pytest.mark.slow
 def test_a_stream_that_is_held_for_review_is_closed_when_its_client_leaves(serve, mock):
-    closed = threading.Event()
+    arrived, closed = threading.Event(), threading.Event()
 
     def endless():
         try:
+            arrived.set()
             yield from iter(lambda: time.sleep(0.01) or b'data: {"choices": [{"delta": {"content": "a"}}]}\n\n', None)
         finally:
             closed.set()
 
     mock.respond = lambda body: (200, endless(), {"Content-Type": "text/event-stream"})
-    with pytest.raises(openai.APITimeoutError):
-        ask(serve(critic="builtin"), stream=True, timeout=1)
+    hang_up(serve(critic="builtin"), arrived, stream=True)
     assert closed.wait(30)
 
 
