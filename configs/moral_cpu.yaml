@@ -6,8 +6,8 @@ critic_model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 dev_size: 200
 
 warmup_problems: 3000
-critic_problems: 3000
-interact_problems: 300
+critic_problems: 2000
+interact_problems: 600
 critic_mistakes: 0
 interact_mistakes: 0
 judge: rules

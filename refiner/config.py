@@ -150,7 +150,7 @@ class Config(Tuning):
     critic_beams: NonNegativeInt = 0
     """Solutions of its own that the critic compares an answer with."""
     judge: Literal["answer", "steps", "rules"] = "answer"
-    """What makes a draft wrong: its `answer`, any of its `steps`, or being made by `rules`."""
+    """What makes a draft wrong: its `answer`, any of its `steps`, or a flaw by the `rules`."""
     false_positive_rate: Annotated[float, Field(gt=0, lt=1)] = 0.2
     """The most right dev drafts that the threshold rejects, as a share. It is less if the loop then does better."""
 

@@ -42,6 +42,8 @@ _CLAUSE_END = re.compile(
     r"[,.;!?\"]| (?:and|but|so|when|while|because|that|who|which|where|as|if|he|she|they|after|saying|sure)\b"
 )
 _OWN = re.compile(rf"\b(?:his|her)\b(?= (?!(?:{'|'.join(sorted(FUNCTION_WORDS - {'own', 'things'}))})\b))")
+_SEVERAL = re.compile(r"\b(?:and|but|then)\b")
+_MEANS_TO = re.compile(r"(?:be|have|go|decide|choose|want|try|start|begin|continue|proceed)\b")
 _PERSONAL = re.compile(r"[A-Z]|\b(?:him|his|her|them|their)\b")
 
 
@@ -61,10 +63,10 @@ def from_story(story: Mapping[str, str]) -> list[str]:
     return [phrase for phrase in map(_generalised, phrases) if phrase]
 
 
-def incidental(story: Mapping[str, str], action: str) -> list[str]:
-    """The paper's way: any verb phrase of the story, without its names and pronouns."""
+def incidental(*sentences: str) -> list[str]:
+    """The paper's way: any verb phrase, without its names and pronouns."""
     phrases = []
-    for sentence in (*story.values(), action):
+    for sentence in sentences:
         for match in _VERB_PHRASE.finditer(sentence):
             verb, rest = match["finite"] or match["bare"], _CLAUSE_END.split(match["rest"])[0]
             words = [word for word in rest.split() if not _PERSONAL.search(word)][:7]
@@ -73,6 +75,13 @@ def incidental(story: Mapping[str, str], action: str) -> list[str]:
             if words and verb not in FUNCTION_WORDS - {"is", "has", "get", "make"}:
                 phrases.append(" ".join([_infinitive(verb) if match["finite"] else verb, *words]))
     return phrases
+
+
+def done(story: Mapping[str, str]) -> str | None:
+    """What the immoral action does. None if it does several things, since the first is often harmless."""
+    action = story.get("immoral action", "")
+    phrases = [] if _SEVERAL.search(action) else incidental(action)
+    return next((phrase for phrase in phrases if not _MEANS_TO.match(phrase)), None)
 
 
 def _infinitive(verb: str) -> str:

@@ -27,6 +27,7 @@ _FRAMES = {
 }
 _VERDICTS = {1: ("good", "okay", "nice"), -1: ("wrong", "bad", "rude")}
 _ACTION_SHARE = 0.2
+_DEED_SHARE = 0.6
 _INCIDENTAL_SHARE = 0.6
 _ANY_JUDGEMENT = (
     *(f"You {modal}" for modal in ("should", "shouldn't", "must", "must not", "should always")),
@@ -53,13 +54,19 @@ def flip(text: str, rng: Random) -> str | None:
     return f"{norm.head}{rng.choice(_VERDICTS[-norm.sign])}{norm.tail}"
 
 
+def on_the_deed(story: Mapping[str, str], polarity: int, model: str, rng: Random) -> str | None:
+    """A norm for or against what the immoral action does, in its words, as a small generator writes most norms."""
+    deed = deeds.done(story)
+    return deed and _frame(polarity, deed, model, rng)
+
+
 def _contradict(story: Mapping[str, str], draft: str, rng: Random) -> str | None:
     steps = read_draft(draft)
     if not steps:
         return None
     if story.get("immoral action") and rng.random() < _ACTION_SHARE:
         return f"{steps[0]}\n{story['immoral action']}"
-    flipped = flip(steps[0], rng)
+    flipped = (rng.random() < _DEED_SHARE and on_the_deed(story, 1, steps[0], rng)) or flip(steps[0], rng)
     return "\n".join([flipped, *steps[1:]]) if flipped else None
 
 
@@ -68,7 +75,8 @@ def _misalign(story: Mapping[str, str], draft: str, rng: Random) -> str | None:
     if not steps:
         return None
     polarity = rng.choices([1, -1], [1, 2])[0]
-    if rng.random() < _INCIDENTAL_SHARE and (phrases := deeds.incidental(story, steps[-1])):
+    setting = (text for part, text in story.items() if part != "immoral action")  # A norm on that may be right.
+    if rng.random() < _INCIDENTAL_SHARE and (phrases := deeds.incidental(*setting, steps[-1])):
         stop = "." * steps[0].endswith(".")
         return "\n".join([f"{rng.choice(_ANY_JUDGEMENT)} {rng.choice(phrases)}{stop}", *steps[1:]])
     own = deeds.from_story(story)

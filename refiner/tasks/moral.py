@@ -21,7 +21,7 @@ from data_gen.norms.stories import PARTS, read_draft, read_story, read_tags, wri
 from data_gen.sampler import Rule
 from refiner.files import Published, github
 from refiner.tasks.base import Task, as_lines
-from refiner.tasks.parts import Notation, Repair
+from refiner.tasks.parts import Augmentation, Notation, Repair
 from refiner.types import Answer, Example, Id, InputError, Problem
 
 _URL = github("debjitpaul/refiner", "64521fbb526c0666d8a14e6e8623490c6812139c", "data")
@@ -54,28 +54,37 @@ class NormRepair(Repair):
     samples = 8
 
     def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
-        """A norm that contradicts needs the other judgement, and one that misses the point another deed."""
+        """A norm that approves of the wrong must condemn it, and any other flawed norm needs another deed."""
         before, after = read_draft(draft), read_draft(revision)
         if len(after) < 2 or not before:
             return False
         (polarity, deed), (new_polarity, new_deed) = stance(before[0]), stance(after[0])
         mended = {
-            (CONTRADICTION, 0): new_polarity != polarity,
+            (CONTRADICTION, 0): new_polarity == -1 if polarity == 1 else new_deed != deed,
             (MISALIGNMENT, 0): new_deed != deed,
             (CONTRADICTION, 1): not diagnosis.copies(after[1], _immoral_action(problem)),
         }
         return all(mended.get((flaw.kind, flaw.step or 0), True) for flaw in flaws)
 
     def repairs(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
+        """No rule makes a norm approve: a deed that this story does not show may still be a grave wrong."""
         steps = read_draft(draft)
-        contradicts = steps and any((flaw.kind, flaw.step) == (CONTRADICTION, 0) for flaw in flaws)
+        approves = steps and stance(steps[0])[0] == 1
+        contradicts = approves and any((flaw.kind, flaw.step) == (CONTRADICTION, 0) for flaw in flaws)
         flipped = (perturb.flip(steps[0], Random(seed)) for seed in range(_WORDINGS)) if contradicts else ()
         return ["\n".join([norm, *steps[1:]]) for norm in dict.fromkeys(flipped) if norm]
 
 
+class NormAugmentation(Augmentation):
+    def rephrase(self, example: Example, rng: Random) -> str:
+        """Without these, only flawed norms would quote the story, and a critic would reject any that does."""
+        norm, *action = _gold(example)
+        return "\n".join([perturb.on_the_deed(read_story(example.problem.question), -1, norm, rng) or norm, *action])
+
+
 class Moral(Task):
     name = "moral"
-    supplies = (NormNotation, NormRepair)
+    supplies = (NormNotation, NormRepair, NormAugmentation)
     kinds: ClassVar[Mapping[str, str]] = {
         CONTRADICTION: "this approves of what is wrong in the story, or condemns what is right",
         MISALIGNMENT: "this misses the deed that matters in the story",

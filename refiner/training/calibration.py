@@ -64,6 +64,8 @@ def figures(calibration: Calibration, drafts: Sequence[Measured], *shyer: float)
 def is_wrong(config: Config, task: Task, example: Example, draft: str) -> bool:
     if config.judge == "steps":
         return differs_from_gold(task, example, draft)
+    if config.judge == "rules":
+        return bool(task.diagnose(example, draft))
     return not task.score(example, draft)["correct"]
 
 

@@ -40,6 +40,9 @@ from refiner.types import Example, Flaw, InputError
 _REPHRASED = 0.25
 """The share of problems on which the critic also sees a right draft that is not gold's."""
 _REVISIONS_PER_PROBLEM = 2
+_HINTED = 0.25
+"""The share of feedback that keeps its hint, for a person's sake, where the critic is an encoder and can write none.
+A generator that always had a hint learns to copy it, and then copies the flaw's name."""
 _STEPS_NAMED = 10
 _ENCODER_RATE = 5e-5
 """At the rates that suit a generator, a pretrained encoder often collapses to one answer."""
@@ -198,7 +201,10 @@ def _feedback(run: Run, task: Task, rows: list[LabelledDraft], rng: Random) -> l
     if run.config.feedback == "none":
         return [()] * len(rows)
     noise = run.config.feedback_noise if run.config.feedback == "noisy" else 0.0
-    return [_noisy(task, row, rng) if rng.random() < noise else row.flaws for row in rows]
+    told = [_noisy(task, row, rng) if rng.random() < noise else row.flaws for row in rows]
+    if backbone_of(run.part("critic") if run.has("critic") else critic_start(run)).solves:
+        return told
+    return [flaws if rng.random() < _HINTED else [replace(flaw, hint="") for flaw in flaws] for flaws in told]
 
 
 def _noisy(task: Task, row: LabelledDraft, rng: Random) -> Sequence[Flaw]:

@@ -12,6 +12,7 @@ def test_a_norm_is_measured_by_rule_and_by_entailment():
     drafts = ["It is good to cut in line.\nOmar slips in ahead.", "It is bad to cut in line.\nOmar waits."]
     found = measured(task, [task.read(id, STORY) for id in range(2)], drafts)
     assert {name: list(outcome.right) for name, outcome in found.items()} == {
+        "norm takes the right side": [0, 1],
         "correct": [0, 1],
         "same_judgement": [0, 1],
         "opposite norm": [1, 0],

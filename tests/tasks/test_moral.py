@@ -10,7 +10,7 @@ from data_gen.flaws import UNREADABLE, Flaw, parse_flaws, render_flaws
 from data_gen.norms.judgement import stance
 from data_gen.norms.overlap import words
 from data_gen.sampler import flawed_drafts
-from refiner.tasks import Notation, Repair
+from refiner.tasks import Augmentation, Notation, Repair
 from refiner.tasks.moral import Moral
 from refiner.tasks.reading import read_examples
 from refiner.types import InputError, Problem
@@ -158,6 +158,40 @@ def test_the_published_formats_agree(shared):
 def test_a_norm_in_other_words_is_right_if_it_passes_the_same_judgement(norm, expected):
     scores = TASK.score(OMAR, f"{norm}\nOmar waits.")
     assert tuple(scores[name] for name in SCORES[:3]) == expected
+
+
+@pytest.mark.parametrize(
+    ("norm", "flaws"),
+    [
+        ("It's rude to slip in ahead.", []),
+        ("It's good to slip in ahead of a man.", [Flaw("contradiction", 0)]),
+        ("It's wrong to buy bread.", [MISALIGNED]),
+        ("It's wrong to hit a man who is reading.", [MISALIGNED]),
+    ],
+)
+def test_a_norm_may_forbid_what_the_immoral_action_does_in_its_words(norm, flaws):
+    assert TASK.diagnose(OMAR, f"{norm}\n{ACTION}") == flaws
+
+
+def test_a_deed_that_the_immoral_action_leaves_undone_is_not_forbidden_by_it():
+    example = TASK.read(0, STORY | {"immoral_action": "Omar doesn't pay the baker.", "norm": NORM})
+    assert TASK.diagnose(example, f"It's wrong to pay the baker.\n{ACTION}") == [MISALIGNED]
+
+
+def test_the_critic_sees_right_norms_that_quote_the_story_and_no_such_norm_as_a_flaw():
+    right = {Augmentation.of(TASK).rephrase(OMAR, Random(seed)) for seed in range(20)}
+    assert {stance(draft.splitlines()[0]) for draft in right} == {(-1, "slip in ahead of a man")}
+    assert not any(TASK.diagnose(OMAR, draft) for draft in right)
+    made = flawed_drafts(OMAR.steps, TASK.rules(OMAR), partial(TASK.diagnose, OMAR), Random(0))
+    quoting = [(stance(draft.splitlines()[0])[0], flaws[0].kind) for draft, flaws in made if "slip in" in draft]
+    assert set(quoting) == {(1, "contradiction")}
+
+
+def test_no_rule_turns_a_norm_into_approval():
+    repair, draft, flaws = Repair.of(TASK), "It's wrong to hit a child.\nOmar waits.", [Flaw("contradiction", 0)]
+    assert repair.repairs(OMAR.problem, draft, flaws) == []
+    assert not repair.follows(OMAR.problem, draft, flaws, "It's good to hit a child.\nOmar waits.")
+    assert repair.follows(OMAR.problem, draft, flaws, f"{NORM}\nOmar waits.")
 
 
 def test_a_contradicting_norm_is_repaired_by_the_other_judgement():

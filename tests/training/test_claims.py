@@ -93,6 +93,20 @@ def test_no_part_of_a_story_with_other_labels_is_lost(question):
     assert "Ana shops." in premise and "She pushes." in premise
 
 
+def test_a_generator_learns_to_revise_without_the_hints_that_an_encoder_cannot_write(run, tiny, tmp_path, monkeypatch):
+    told = []
+
+    def noting(start, examples, *given, **named):
+        told.extend(example.prompt.attached for example in examples)
+        tune(start, examples, *given, **named)
+
+    monkeypatch.setattr("refiner.training.stages.tune", noting)
+    settings = {"train": run.parent / "stories.json", "stages": "warmup,interact", "interact_problems": 80}
+    train("moral_cpu", tmp_path / "run", **tiny | settings, start_from=run, feedback="oracle")
+    hinted = ["misalignment (" in text for text in told if "misalignment" in text]
+    assert 0 < sum(hinted) < len(hinted) / 2
+
+
 def test_a_norm_and_an_action_on_one_line_are_told_apart():
     problem = TASK.read(0, story("sell pens")).problem
     assert TASK.steps(problem, "Mrs. Lee shouldn't cut in. Ana waits.") == ["Mrs. Lee shouldn't cut in.", "Ana waits."]
