@@ -1,6 +1,6 @@
 """A word problem run on a test set, with its controls and what it marks unsure.
 
-python -m benchmarks.everyday RUN TEST_FILE [--far] [--only METHOD]
+python -m benchmarks.everyday RUN TEST_FILE [--far] [--test-half] [--only METHOD]
 """
 
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from refiner.evaluation.metrics import score_figures
 from refiner.files import read_rows
 from refiner.runs import Run
 from refiner.tasks.reading import read_problems
+from refiner.training.builtin.sources import for_testing
 
 NEAR = 0.5
 METHODS: dict[str, dict[str, Any]] = {
@@ -48,8 +49,10 @@ def doubt(rows: Sequence[Any]) -> str:
     sure = [row.final_right for row in rows if not row.trace.unsure]
     scored = [row for row in rows if row.trace.p_wrong is not None]
     scores = score_figures([not row.final_right for row in scored], [row.trace.p_wrong for row in scored])
+    fifth = [row.final_right for row in sorted(scored, key=lambda row: row.trace.p_wrong)[: len(rows) // 5]]
     return (
         f"Confident: {len(sure)} of {len(rows)} answers, and {sum(sure)} of those are right. "
+        f"Of the least doubted fifth, {sum(fifth)} of {len(fifth)} are. "
         f"Of all answers: AUROC {scores['auroc']:.3f}, calibration error {scores['calibration_error']:.3f}."
     )
 
@@ -58,10 +61,12 @@ def main(
     folder: str,
     test_file: str,
     far: Annotated[bool, Option(help="Leave out problems that are near one of the training file.")] = False,
+    test_half: Annotated[bool, Option(help="Leave out the half that settings were chosen on.")] = False,
     only: Annotated[list[str] | None, Option(help=f"Of: {'; '.join(METHODS)}. Repeatable.")] = None,
 ) -> None:
     run = Run.open(folder)
     task, examples = run.task(), examples_in(run, test_file, far)
+    examples = [example for example in examples if not test_half or for_testing(example.problem.question)]
     outcomes, rows = {}, []
     for name in only or METHODS:
         traces = list(Refiner(folder, gold=examples, **METHODS[name]).refine(e.problem for e in examples))

@@ -24,3 +24,4 @@ max_output: 32
 beams: 6
 critic_beams: 6
 false_positive_rate: 0.15
+unsure_above: 0.22  # Under it, four in five answers are right in far ASDiv's calibration half.

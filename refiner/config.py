@@ -153,6 +153,8 @@ class Config(Tuning):
     """What makes a draft wrong: its `answer`, any of its `steps`, or a flaw by the `rules`."""
     false_positive_rate: Annotated[float, Field(gt=0, lt=1)] = 0.2
     """The most right dev drafts that the threshold rejects, as a share. It is less if the loop then does better."""
+    unsure_above: Annotated[float, Field(ge=0, le=1)] | None = None
+    """The run's default for `--unsure-above`."""
 
     interact_problems: PositiveInt = 2000
     """Problems that the interaction draws."""

@@ -135,6 +135,7 @@ class Run:
         verifier = Verifier(
             task, model, config.draft_in, config.critic_beams, calibration.format > 1, config.judge == "steps"
         )
+        verifier.by_checks = not calibrated or "failed_check" in calibration.weights
         verifier.cases = settings.get("cases", {})
         verifier.familiar, verifier.domain = calibration.familiar, calibration.domain
         scorer = TrainedScorer(verifier, settings["located"], settings["whole"])

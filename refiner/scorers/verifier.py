@@ -9,8 +9,8 @@ from refiner.models.trainable import TrainableModel
 from refiner.scorers.domain import NEAR, Domain
 from refiner.scorers.novelty import Familiar
 from refiner.tasks.base import Task
-from refiner.tasks.parts import Notation
-from refiner.types import Answer, Draft, Problem, Trace
+from refiner.tasks.parts import Notation, Repair
+from refiner.types import Answer, Draft, Flaw, Problem, Trace
 
 _SURE = 1e-5
 _SETTLED = 0.65
@@ -18,6 +18,8 @@ _SETTLED = 0.65
 _NEGLIGIBLE = 1e-3
 _TRUST_IN_UNSEEN = 0.1
 """How often a solution that the search did not reach is taken to pass the verdict."""
+_TRUST_IN_FAILED = 1e-3
+"""How much a solution counts if it fails the task's checks. For a trained model they are strong evidence, not proof."""
 _REMEMBERED = 4096
 _FOREIGN = "This problem is unlike those that the critic was trained on, so it has no verdict."
 
@@ -30,6 +32,7 @@ class _Reading:
     """That the critic would write this draft itself."""
     loss: float
     verdict: float
+    fails: bool
 
 
 class Verifier:
@@ -46,6 +49,8 @@ class Verifier:
         self.task, self.model, self.by_verdict, self.by_steps = task, model, by_verdict, by_steps
         self.familiar: Familiar | None = None
         self.domain = Domain()
+        self.by_checks = True
+        """Whether the task's checks count. A calibration with no weight for them was fitted without."""
         self.cases: Mapping[str, float] = {}
         self.draft_in: DraftIn = draft_in if model.solves else "encoder"
         self.beams = beams * model.solves
@@ -76,6 +81,7 @@ class Verifier:
                 "disagreement": self._disagreement(trace.problem, mine),
                 "revised": float(len(trace.turns) > 1),
             }
+            | ({"failed_check": float(mine.fails)} if self.by_checks else {})
             | (self.familiar.features(self.notation.source(trace.problem)) if self.familiar else {})
             for trace, mine in zip(answered, readings, strict=True)
         )
@@ -112,7 +118,8 @@ class Verifier:
         return not self.beams or (mine.chance >= _SETTLED and self._weight(mine) > mine.chance / 2)
 
     def _weight(self, reading: _Reading) -> float:
-        return reading.chance / (1 + math.exp(reading.verdict)) if self.by_verdict else reading.chance
+        chance = reading.chance * (_TRUST_IN_FAILED if reading.fails else 1)
+        return chance / (1 + math.exp(reading.verdict)) if self.by_verdict else chance
 
     def _disagreement(self, problem: Problem, mine: _Reading) -> float:
         if not self.beams:
@@ -151,7 +158,11 @@ class Verifier:
         if self.cases:  # Of a case that training never had, it knows nothing.
             verdict = verdict - self.cases[prompt.prefix] if prompt.prefix in self.cases else 0.0
         loss = -sum(draft) / max(len(draft), 1)
-        return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, loss, verdict)
+        fails = bool(self._failed(trace.problem, turn.text))
+        return _Reading(turn.text, turn.answer, math.exp(sum(draft)) * faithful, loss, verdict, fails)
+
+    def _failed(self, problem: Problem, draft: str) -> list[Flaw]:
+        return self.task.check(problem, draft) if self.by_checks else []
 
     def _solve(self, traces: Sequence[Trace]) -> None:
         new = {t.problem.question: t for t in traces if t.problem.question not in self._solved}
@@ -161,8 +172,11 @@ class Verifier:
         for trace, prompt, outputs in zip(new.values(), prompts, written, strict=True):
             self.model.record_usage(trace, prompt, outputs)
             problem = trace.problem
-            for output in outputs:
-                turn = self.task.read_draft(problem, Draft(self.notation.decode(problem, output.text), output.cut_off))
+            drafts = [Draft(self.notation.decode(problem, output.text), output.cut_off) for output in outputs]
+            if drafts and (flaws := self._failed(problem, drafts[0].text)):  # Its repairs are too unlikely for a beam.
+                drafts += map(Draft, Repair.of(self.task).repairs(problem, drafts[0].text, flaws))
+            for draft in drafts:
+                turn = self.task.read_draft(problem, draft)
                 if turn.answer is not None:
                     attempts[problem.question, turn.text] = replace(trace, turns=[turn])
         readings = self._read(list(attempts.values()))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice, product
 from random import Random
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _MOST_PLACINGS = 4
 _NO_EQUATION = "(no equation that fits the problem)"
 """With no number in it that could be taken for an answer."""
+_ROUNDINGS = {"ceil": "round the quotient up", "floor": "round the quotient down", "mod": "take the remainder"}
 _FUNCTION_WORDS = re.compile(
     r"\b(?:how|many|much|what|more|fewer|less|than|left|each|every|per|all|total|altogether|together|now|if|there"
     r"|some|then|after|into|from|to|at|on|of|in|with|for|and|but|did|will|would|were|had|has|need)\b"
@@ -74,15 +76,21 @@ class EquationRepair(Repair):
         solution = read_solution(problem.question, draft)
         if not solution.shown:  # Its steps are our guess, and the writer would not know them.
             return [Flaw("implausible_value", len(solution.shown_steps) - 1)]
-        return self._edits(problem, draft, candidate)
+        roundings = self._roundings(problem, draft).items()
+        return [flaw for flaw, text in roundings if text == candidate] or self._edits(problem, draft, candidate)
 
     def follows(self, problem: Problem, draft: str, flaws: Sequence[Flaw], revision: str) -> bool:
         if any(flaw.kind == "implausible_value" for flaw in flaws):
             return not self.task.check(problem, revision)
+        if asked := [text for flaw, text in self._roundings(problem, draft).items() if flaw in flaws]:
+            return self.repeats(problem, asked[0], revision)
         repaired = self._edits(problem, draft, revision)
         return {(flaw.kind, flaw.step) for flaw in flaws} <= {(flaw.kind, flaw.step) for flaw in repaired}
 
     def repairs(self, problem: Problem, draft: str, flaws: Sequence[Flaw]) -> list[str]:
+        unasked = any(flaw.kind == "implausible_value" for flaw in flaws)
+        if rounded := [text for flaw, text in self._roundings(problem, draft).items() if unasked or flaw in flaws]:
+            return rounded
         solution, count = read_solution(problem.question, draft), len(numbers_in(problem.question))
         placings = islice(product(*map(solution.in_program, flaws)), _MOST_PLACINGS if solution.program else 0)
         constants = implied(problem.question)
@@ -90,6 +98,19 @@ class EquationRepair(Repair):
             t for flaws in placings for t in repairs(to_tree(solution.program), flaws, count, constants)
         )
         return [notation.write_steps(to_program(tree)) for tree in trees]
+
+    def _roundings(self, problem: Problem, draft: str) -> dict[Flaw, str]:
+        """Each way to make a fraction of something counted whole, under the feedback that asks for it."""
+        step = next((flaw.step for flaw in self.task.check(problem, draft) if flaw.hint == "not whole"), None)
+        program = read_solution(problem.question, draft).program
+        if step is None or program[step].op != "/":
+            return {}
+        return {
+            Flaw("wrong_operator", step, words): notation.write_steps(
+                (*program[:step], replace(program[step], op=op), *program[step + 1 :])
+            )
+            for op, words in _ROUNDINGS.items()
+        }
 
     def _edits(self, problem: Problem, draft: str, other: str) -> list[Flaw]:
         return self.task.diagnose(Example(problem, self.task.answer(problem, other), other), draft)

@@ -1,8 +1,10 @@
+import json
 import math
+import shutil
 
 import pytest
 
-from refiner import Problem, Refiner, Trace
+from refiner import Completion, Problem, Refiner, Trace
 
 PROBLEM = Problem(0, "A shop has 48 pens and sells 16. How many are left?")
 
@@ -29,6 +31,39 @@ def test_the_candidate_is_the_least_doubted_answer_that_has_not_been_tried(verif
     ]
     assert doubts[1] < doubts[-1] <= doubts[0]
     assert sum(1 / (1 + math.exp(doubt)) for doubt in doubts) <= 1
+
+
+def test_a_draft_that_fails_the_checks_counts_for_less_unless_the_calibration_predates_that(tiny_run, tmp_path):
+    older = shutil.copytree(tiny_run, tmp_path / "older")
+    stored = json.loads((older / "calibration.json").read_text())
+    del stored["weights"]["failed_check"]
+    (older / "calibration.json").write_text(json.dumps(stored))
+    verifiers = [Refiner(run, precision="fp32").critic.scorers[0].verifier for run in (tiny_run, older)]
+    negative = "#0: subtract(number1, number0)"
+    [new], [old] = (verifier.features([attempts(verifier, negative)]) for verifier in verifiers)
+    assert (new["failed_check"], "failed_check" in old) == (1, False)
+    assert new["disagreement"] > old["disagreement"]
+
+
+def test_the_roundings_of_its_own_fractional_solution_are_candidates(verifier, monkeypatch):
+    problem = Problem(0, "A shop has 50 pens, 16 in a box. How many boxes are there?")
+    draft = "#0: divide(number0, number1)"
+    written = Completion(verifier.notation.encode(problem, draft))
+    monkeypatch.setattr(verifier.model, "generate", lambda prompts, *_, **__: [[written]] * len(prompts))
+    trace = Trace(problem, [verifier.task.read_draft(problem, draft)])
+    while candidate := verifier.candidates([trace])[0]:
+        trace.turns.append(verifier.task.read_draft(problem, candidate))
+    assert sorted(turn.answer for turn in trace.turns[1:]) == [2, 3, 4]
+
+
+def test_a_run_says_from_which_p_wrong_its_own_critic_is_unsure(tiny_run, tmp_path):
+    run = shutil.copytree(tiny_run, tmp_path / "run")
+    stored = json.loads((run / "run.json").read_text())
+    stored["config"]["unsure_above"] = 1.0
+    (run / "run.json").write_text(json.dumps(stored))
+    row = {"question": PROBLEM.question, "completion": "48 * 48 * 48"}
+    asked = [{}, {"unsure_above": 0.01}, {"critic": "none"}]
+    assert [Refiner(run, turns=0, **settings).solve(row).unsure for settings in asked] == [False, True, True]
 
 
 def test_prose_is_verified_by_its_answer_and_a_slip_is_doubted(verifier):

@@ -24,6 +24,17 @@ PENS = TASK.read(
 VAN = Problem(0, "A van holds 1,200 kg. Three crates of 85.5 kg go in. How much more fits?")
 
 
+def test_a_fraction_of_something_counted_is_rounded_as_the_feedback_asks():
+    problem, repair = Problem(0, "A box holds 4 cans. 45 cans come, and 3 go. How many boxes?"), Repair.of(TASK)
+    draft = Notation.of(TASK).decode(problem, "( C less D ) over B")
+    rounded = repair.repairs(problem, draft, TASK.check(problem, draft))
+    assert [TASK.answer(problem, text) for text in rounded] == [11, 10, 2]
+    flaws = repair.contrast(problem, draft, rounded[0])
+    assert flaws == [Flaw("wrong_operator", 1, "round the quotient up")]
+    assert repair.repairs(problem, draft, flaws) == rounded[:1]
+    assert [repair.follows(problem, draft, flaws, text) for text in rounded] == [True, False, False]
+
+
 def test_a_raw_problem_is_shown_with_its_real_numbers():
     draft = Notation.of(TASK).decode(VAN, "B less ( C times D)")
     assert Notation.of(TASK).source(VAN) == "A van holds B kg. C crates of D kg go in. How much more fits?"
