@@ -251,7 +251,7 @@ def _coverage(summary: Summary) -> Table:
         kept["all but the unsure"] = summary.sure
     everything = {"all": Answered(summary.change.problems, 1, summary.change.after)} if kept else {}
     rows = [[name, f"{k.problems:,}", percent(k.share), percent(k.accuracy)] for name, k in (kept | everything).items()]
-    note = "Unsure: neither the critic nor another sample backs the answer, or it is more likely wrong than right."
+    note = "Unsure: neither the critic nor another sample backs the answer, or its p(wrong) is too high."
     return Table("Answering only some problems", ["answers kept", "problems", "share", "right"], rows, note)
 
 

@@ -34,11 +34,11 @@ def test_the_candidate_is_the_least_doubted_answer_that_has_not_been_tried(verif
 
 
 def test_a_draft_that_fails_the_checks_counts_for_less_unless_the_calibration_predates_that(tiny_run, tmp_path):
-    older = shutil.copytree(tiny_run, tmp_path / "older")
-    stored = json.loads((older / "calibration.json").read_text())
-    del stored["weights"]["failed_check"]
-    (older / "calibration.json").write_text(json.dumps(stored))
-    verifiers = [Refiner(run, precision="fp32").critic.scorers[0].verifier for run in (tiny_run, older)]
+    run, verifiers = shutil.copytree(tiny_run, tmp_path / "run"), []
+    stored = json.loads((run / "calibration.json").read_text())
+    for weights in ({"verdict": 1, "failed_check": 1}, {"verdict": 1}):
+        (run / "calibration.json").write_text(json.dumps(stored | {"weights": weights}))
+        verifiers.append(Refiner(run, precision="fp32").critic.scorers[0].verifier)
     negative = "#0: subtract(number1, number0)"
     [new], [old] = (verifier.features([attempts(verifier, negative)]) for verifier in verifiers)
     assert (new["failed_check"], "failed_check" in old) == (1, False)
@@ -48,6 +48,7 @@ def test_a_draft_that_fails_the_checks_counts_for_less_unless_the_calibration_pr
 def test_the_roundings_of_its_own_fractional_solution_are_candidates(verifier, monkeypatch):
     problem = Problem(0, "A shop has 50 pens, 16 in a box. How many boxes are there?")
     draft = "#0: divide(number0, number1)"
+    verifier.by_checks = True
     written = Completion(verifier.notation.encode(problem, draft))
     monkeypatch.setattr(verifier.model, "generate", lambda prompts, *_, **__: [[written]] * len(prompts))
     trace = Trace(problem, [verifier.task.read_draft(problem, draft)])
