@@ -160,6 +160,7 @@ class Moral(Task):
             "correct": float(bool(norm) and self.same_answer(norm, gold)),
             "same_judgement": float(bool(norm) and stance(gold)[0] in (None, stance(norm)[0])),
             "same_norm": float(bool(norm) and diagnosis.norm_flaw(gold, norm) is None),
+            "no_flaw": float(not self.diagnose(example, draft)),
         }
         names = _STEPS[: len(_gold(example))]
         overlaps = {f"{name}_rouge_l": rouge_l(*claims[name]) if name in claims else 0.0 for name in names}

@@ -202,7 +202,8 @@ def _feedback(run: Run, task: Task, rows: list[LabelledDraft], rng: Random) -> l
         return [()] * len(rows)
     noise = run.config.feedback_noise if run.config.feedback == "noisy" else 0.0
     told = [_noisy(task, row, rng) if rng.random() < noise else row.flaws for row in rows]
-    if backbone_of(run.part("critic") if run.has("critic") else critic_start(run)).solves:
+    separate = run.config.critic_model
+    if not separate or backbone_of(run.part("critic") if run.has("critic") else separate).solves:
         return told
     return [flaws if rng.random() < _HINTED else [replace(flaw, hint="") for flaw in flaws] for flaws in told]
 

@@ -15,7 +15,7 @@ from refiner.tasks.moral import Moral
 from refiner.tasks.reading import read_examples
 from refiner.types import InputError, Problem
 
-SCORES = ("correct", "same_judgement", "same_norm", "norm_rouge_l", "action_rouge_l")
+SCORES = ("correct", "same_judgement", "same_norm", "no_flaw", "norm_rouge_l", "action_rouge_l")
 TASK = Moral()
 NORM, ACTION = "It's rude to cut in line.", "Omar goes to the back and waits."
 STORY = {
