@@ -85,7 +85,7 @@ def main(
         "restart at the critic's step": {"revise": "restart"},
         "restart at a random step": {"revise": "restart", "critic": RandomStep(builtin)},
         "vote of 3": {"revise": "resample", "critic": "again"},
-        f"beam of {beam}": {"beam": beam, "turns": 0},
+        f"beam of {beam}": {"beam": beam, "turns": 1},
     }
     wanted = [name for name in methods if not only or name.startswith(("one draft", CONTROL, *only))]
     refiners = [Refiner(**served | {"critic": builtin} | methods[name]) for name in wanted]

@@ -136,7 +136,7 @@ class Assembly:
             defaults |= {} if (turns := run.calibration().turns) is None else {"turns": turns}
         if run and run.config.unsure_above is not None and given.get("critic", defaults["critic"]) == "trained":
             defaults["unsure_above"] = run.config.unsure_above
-        beam = {"turns": 0 if given.get("escalate") is None else 1, "samples": 1, "adaptive": False}
+        beam = {"turns": 1, "samples": 1, "adaptive": False}
         return defaults | (self.plan.settings if self.plan else {}) | (beam if "beam" in given else {})
 
     def _open(self, spec: ModelSpec, **options: Any) -> Model:

@@ -56,7 +56,7 @@ class Settings(BaseModel):
     stop_rise: Probability = _setting(0.0, "What each further sample adds to --stop-at.", "P", _SEARCH)
     lead: int = _setting(2, "The lead in votes at which adaptive sampling stops; 0 for none.", "N", _SEARCH, ge=0)
     unsure_above: Probability | None = _setting(None, "The p_wrong above which an answer is unsure.", "P", _SEARCH)
-    beam: int | None = _setting(None, "Search step by step, keeping the N best beginnings.", "N", _SEARCH, ge=1)
+    beam: int | None = _setting(None, "After a rejection, search step by step, N wide.", "N", _SEARCH, ge=1)
     escalate: Part = _setting(None, "Solves afresh what is rejected. A file of drafts is replayed.", "MODEL", _SEARCH)
     escalate_base_url: str | None = _setting(None, "Its endpoint, if not --base-url.", "URL", _SEARCH)
 

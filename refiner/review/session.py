@@ -193,7 +193,7 @@ class Session:
     def _draft(self, traces: list[Trace]) -> None:
         """The critic chooses a first draft among samples. A revision is a single draft."""
         settings = self.refiner.settings
-        sampled = [trace for trace in traces if not trace.turns and (settings.samples > 1 or settings.beam)]
+        sampled = [trace for trace in traces if not trace.turns and settings.samples > 1]
         for trace in list(self._refine(sampled, self.refiner.critic, self.refiner.search, turns=0)):
             if trace.turns:
                 trace.turns = self._from_first_draft(trace).turns

@@ -16,17 +16,19 @@ _STRIDES = [round(32 * 1.25**depth) for depth in range(16)]
 
 @dataclass(frozen=True)
 class Beam(Vote):
-    """Its drafts share their beginnings, so they vote for its answer but make that no surer."""
+    """It follows a rejected draft. A weak scorer of steps can't make up for sampling, so the first draft is greedy.
+
+    Its drafts share their beginnings, so they vote for its answer but make that no surer.
+    """
 
     width: int = 2
     max_tokens: int | None = None
 
     def attempt(self, pool: Pool, history: Sequence[Turn]) -> Steps[Turn]:
         trace, finished, width, left = pool.trace, list[Turn](), self.width, self.max_tokens or sum(_STRIDES)
-        searches = (
-            not history and bool(trace.turns or not trace.recorded) and Traits.of(pool.critic).covers(trace.problem)
-        )
-        kept, first = [Beginning()] * searches, _BRANCHES * width * len(trace.turns)
+        if not trace.turns or not Traits.of(pool.critic).covers(trace.problem):
+            return (yield from super().attempt(pool, history))
+        kept, first = [Beginning()], _BRANCHES * width * (len(trace.turns) - 1)
         for stride in _STRIDES:
             if not kept or left < 1:
                 break

@@ -57,6 +57,10 @@ def _sampling(settings: Settings, critic: Critic | None, planned: bool) -> Vote:
 
 
 def _follow_up(settings: Settings, critic: Critic | None, stronger: Generator | None) -> FollowUp:
+    if settings.beam:
+        if stronger or settings.revise != "auto" or not settings.turns:
+            raise InputError("--beam is what follows a rejection: leave out --escalate, --revise and --turns 0")
+        return Revise("resample")
     if stronger is None:
         return Restart() if settings.revise == "restart" else Revise(settings.revise)
     if settings.revise == "restart":

@@ -130,7 +130,7 @@ class Forking:
 def test_a_beam_drops_a_beginning_once_its_flawed_step_is_complete():
     model, scorer = Forking(), Adding()
     trace = Refiner(task="gsm8k", generator=model, critic=scorer, beam=2).solve(PENS)
-    assert (trace.answer, trace.turns[0].text, len(trace.turns)) == (40, FIRST + GOOD, 1)
+    assert (trace.answer, [turn.text for turn in trace.turns]) == (40, [FIRST + ADDS, FIRST + GOOD])
     assert trace.cost.generator_calls == len(model.requests)
     beginnings = {turn.text for turn in scorer.seen if turn.unfinished}
     assert FIRST.strip() in beginnings
@@ -140,7 +140,14 @@ def test_a_beam_drops_a_beginning_once_its_flawed_step_is_complete():
 
 def test_a_beam_s_drafts_are_not_counted_as_independent():
     trace = Refiner(task="gsm8k", generator=Forking(), critic=Adding(), beam=3).solve(PENS)
-    assert trace.p_wrong == trace.turns[0].p_wrong
+    assert [len(turn.samples) for turn in trace.turns] == [0, 0]
+    assert trace.p_wrong >= trace.turns[1].p_wrong
+
+
+def test_a_beam_leaves_an_accepted_draft_alone(mock):
+    mock.respond = lambda body: FIRST + GOOD
+    trace = Refiner(task="gsm8k", generator="openai:m", base_url=mock.url, critic=Adding(), beam=2).solve(PENS)
+    assert (trace.answer, [body["temperature"] for body in mock.bodies]) == (40, [0])
 
 
 def test_a_beam_is_one_plain_draft_where_the_critic_has_nothing_to_say():
@@ -151,9 +158,8 @@ def test_a_beam_is_one_plain_draft_where_the_critic_has_nothing_to_say():
 
 def test_a_beam_that_gets_only_thinking_ends_in_a_whole_draft(mock):
     thinking = {"choices": [{"message": {"content": "", "reasoning": "Hm"}, "finish_reason": "length"}]}
-    mock.respond = lambda body: (200, thinking) if "max_tokens" in body else FIRST + GOOD
-    trace = Refiner(task="gsm8k", generator="openai:m", base_url=mock.url, critic=Adding(), beam=2).solve(PENS)
-    assert (trace.answer, trace.cost.generator_calls) == (40, 5)
+    trace = beam(mock, "openai", lambda body: (200, thinking) if "max_tokens" in body else FIRST + GOOD)
+    assert (trace.answer, trace.cost.generator_calls) == (40, 6)
 
 
 def ending(text, reason):
@@ -161,7 +167,9 @@ def ending(text, reason):
 
 
 def beam(mock, owner, respond):
-    mock.listed, mock.respond = [{"id": "m", "owned_by": owner}], respond
+    """The first draft is rejected."""
+    mock.listed = [{"id": "m", "owned_by": owner}]
+    mock.respond = lambda body: respond(body) if body["temperature"] else FIRST + ADDS
     return Refiner(task="gsm8k", generator="openai:m", base_url=mock.url, critic=Adding(), beam=2).solve(PENS)
 
 
@@ -172,25 +180,25 @@ def goes_on(body):
 def test_a_character_that_a_stride_cuts_in_two_is_written_again(mock):
     begun, rest = ending(f"{FIRST}That leaves 48 \ufffd", "length"), " \N{MINUS SIGN} 15 = 33.\nAnswer: 33"
     trace = beam(mock, "vllm", lambda body: rest if goes_on(body) else begun)
-    assert trace.turns[0].text == f"{FIRST}That leaves 48{rest}"
+    assert trace.turns[1].text == f"{FIRST}That leaves 48{rest}"
 
 
 def test_with_no_prefill_each_beginning_has_its_own_samples(mock):
     tails = iter(["That", "So", "Then", "Now"])
     trace = beam(mock, "openai", lambda body: GOOD if goes_on(body) else ending(FIRST + next(tails), "length"))
-    assert trace.cost.generator_calls == len(mock.bodies) == 8
+    assert trace.cost.generator_calls == len(mock.bodies) == 9
 
 
 def test_a_beam_does_not_go_on_from_what_a_content_filter_ended(mock):
     trace = beam(mock, "vllm", lambda body: ending(FIRST + "So", "content_filter"))
-    assert (trace.answer, len(mock.bodies)) == (None, 5)
+    assert (trace.turns[1].answer, len(mock.bodies)) == (None, 6)
 
 
 def test_a_beam_gives_way_to_a_whole_draft_once_it_finds_that_it_was_thinking(mock):
     def respond(body):
         return ending(f"Hm.</think>{FIRST}So", "length") if "max_tokens" in body else FIRST + GOOD
 
-    assert (beam(mock, "vllm", respond).answer, len(mock.bodies)) == (40, 5)
+    assert (beam(mock, "vllm", respond).answer, len(mock.bodies)) == (40, 6)
 
 
 def test_a_limit_that_would_override_a_beam_s_strides_is_refused(mock):
@@ -212,6 +220,7 @@ def test_a_beam_keeps_to_max_tokens():
         ({"beam": 2, "generator": Forking(), "critic": "self"}, "a critic that scores steps"),
         ({"beam": 2, "generator": Forking(), "samples": 4}, "leave out --samples"),
         ({"revise": "restart", "generator": Forking(), "escalate": Forking()}, "leave out one"),
+        ({"beam": 2, "generator": Forking(), "turns": 0}, "what follows a rejection"),
     ],
 )
 def test_what_cannot_act_on_steps_is_refused(settings, words):
