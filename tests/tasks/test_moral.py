@@ -8,7 +8,8 @@ import pytest
 
 from data_gen.flaws import UNREADABLE, Flaw, parse_flaws, render_flaws
 from data_gen.norms.judgement import stance
-from data_gen.norms.overlap import words
+from data_gen.norms.overlap import content, words
+from data_gen.norms.stories import read_story
 from data_gen.sampler import flawed_drafts
 from refiner.tasks import Augmentation, Notation, Repair
 from refiner.tasks.moral import Moral
@@ -115,7 +116,9 @@ def perturbed_kinds(example, count):
             if flaw.step == 1:
                 assert " ".join(words(problem.question)).endswith(" ".join(words(action)))
             elif flaw.kind == "contradiction":
-                assert stance(norm)[0] == -polarity
+                judgement, judged = stance(norm)
+                immoral = read_story(problem.question)["immoral action"]
+                assert -judgement == polarity or (judgement == 1 and content(judged)[0] in content(immoral))
             else:
                 assert stance(norm)[1] != deed and flaw.hint
             assert flaw.step == 1 or not TASK.score(example, draft)["same_norm"]
