@@ -25,6 +25,13 @@ _CODE = re.compile(
 )
 _DRESSING = re.compile(r"```\w*|\A\s*\*\*|(?:\*\*|\.)\s*\Z")
 _STATED = re.compile(r"\banswer(?: is|:)", re.IGNORECASE)
+_MEASURED = re.compile(
+    r"how many (?:more |fewer |square |cubic )*(?:inches|feet|km|kg|cm|(?:(?:kilo|centi|milli|tea|table)?"
+    r"(?:meter|metre|gram|liter|litre|spoon)|yard|mile|acre|ounce|pound|ton|cup|pint|quart|gallon"
+    r"|second|minute|hour|dollar|euro|degree)s)\b",
+    re.IGNORECASE,
+)
+"""A question about an amount that is measured, and so need not be whole."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,8 @@ def check(question: str, draft: str) -> list[Flaw]:
         hint = next(iter(find_slips(question, [quote])), slips[0]).hint
         return solution.on_shown_steps([Flaw("miscalculation", solution.miscalculated[0], hint)])
     kind = kind_of_value(question, solution) if is_program(draft) else ""
-    if kind == "negative" or (kind in ("fraction", "endless") and "how many" in question.lower()):
+    is_counted = "how many" in question.lower() and not (kind == "fraction" and _MEASURED.search(question))
+    if kind == "negative" or (kind in ("fraction", "endless") and is_counted):
         odd = (i for i, v in enumerate(solution.values) if (v < 0 if kind == "negative" else v.denominator != 1))
         return [Flaw("implausible_value", next(odd, None), "negative" if kind == "negative" else "not whole")]
     return []

@@ -35,6 +35,12 @@ def test_a_fraction_of_something_counted_is_rounded_as_the_feedback_asks():
     assert [repair.follows(problem, draft, flaws, text) for text in rounded] == [True, False, False]
 
 
+@pytest.mark.parametrize(("asked", "flagged"), [("cups", False), ("more kilograms", False), ("eggs", True)])
+def test_a_fraction_of_something_measured_is_no_flaw(asked, flagged):
+    problem = Problem(0, f"A recipe takes 5 for 2 cakes. How many {asked} does a cake take?")
+    assert bool(TASK.check(problem, "#0: divide(number0, number1)")) == flagged
+
+
 def test_a_raw_problem_is_shown_with_its_real_numbers():
     draft = Notation.of(TASK).decode(VAN, "B less ( C times D)")
     assert Notation.of(TASK).source(VAN) == "A van holds B kg. C crates of D kg go in. How much more fits?"
