@@ -6,10 +6,9 @@ python -m benchmarks.self_refine HuggingFaceTB/SmolLM2-1.7B-Instruct
 from copy import deepcopy
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from typer import Option
 
 from benchmarks import command
 from benchmarks.comparing import Outcome, gain, table
@@ -46,13 +45,7 @@ def passed(task: Task, traces: list[Trace]) -> Outcome:
     return Outcome(*np.array(rows, dtype=float).T)
 
 
-def main(
-    model: str,
-    problems: int = 80,
-    turns: int = 1,
-    base_url: str | None = None,
-    own_critic: Annotated[bool, Option(help="Also with the model as its own critic, and no outside evidence.")] = True,
-) -> None:
+def main(model: str, problems: int = 80, turns: int = 1, base_url: str | None = None) -> None:
     task = load_task(str(EXAMPLE))
     options: dict[str, Any] = {"concurrency": 24, "timeout": 600} if base_url else {}
     shared: dict[str, Any] = {
@@ -61,12 +54,11 @@ def main(
         "max_tokens": 64,
         "turns": turns,
     }
-    methods = {name: settings for name, settings in METHODS.items() if own_critic or settings["critic"] != "self"}
     drafts = list(Refiner(critic="none", **shared).refine(word_lists(problems)))
     first = passed(task, drafts)
     rows = [["one draft", f"{100 * first.right.mean():.1f}", "", "", "1.0"]]
     outcomes = {}
-    for name, settings in methods.items():
+    for name, settings in METHODS.items():
         traces = list(Refiner(**shared, **settings).refine(deepcopy(drafts)))
         last = outcomes[name] = passed(task, traces)
         changes = f"{(last.right > first.right).sum()}, {(last.right < first.right).sum()}"

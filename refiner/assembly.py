@@ -132,10 +132,10 @@ class Assembly:
         generator = given.get("generator", "trained" if can_draft else "none")
         ready = "builtin" if self.task.arithmetic and generator != "trained" else "checks"
         defaults = {"generator": generator, "critic": "trained" if run and run.has("critic") else ready}
-        if run and run.has(CALIBRATION) and generator == given.get("critic", defaults["critic"]) == "trained":
-            defaults |= {} if (turns := run.calibration().turns) is None else {"turns": turns}
-        if run and run.config.unsure_above is not None and given.get("critic", defaults["critic"]) == "trained":
-            defaults["unsure_above"] = run.config.unsure_above
+        if run and given.get("critic", defaults["critic"]) == "trained":
+            turns = run.calibration().turns if generator == "trained" and run.has(CALIBRATION) else None
+            own = {"turns": turns, "unsure_above": run.config.unsure_above}
+            defaults |= {name: value for name, value in own.items() if value is not None}
         beam = {"turns": 1, "samples": 1, "adaptive": False}
         return defaults | (self.plan.settings if self.plan else {}) | (beam if "beam" in given else {})
 

@@ -21,8 +21,10 @@ class Restart(Revise):
         if not (start := _start(pool, last)):
             return (yield from super().follow(pool, sampling))
         step, kept = start
-        told = [replace(last, feedback=None) if last.feedback and last.feedback.doubt else last]
-        told = told if pool.critic else pool.line()  # A person need not say anything twice.
+        if pool.critic is None:
+            told = pool.line()  # A person need not say anything twice.
+        else:
+            told = [replace(last, feedback=None) if last.feedback and last.feedback.doubt else last]
         drawn = yield from pool.draw(told, sampling.indices(pool, []), beginnings=[kept])
         drawn = [_if_it_went_on(pool, kept.steps, turn) for turn in drawn]
         if len(drawn) > 1:
